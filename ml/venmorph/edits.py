@@ -1,0 +1,64 @@
+"""The same cell as another lab might have traced it. Used to train and to test the models."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from venmorph.neuron import Neuron
+from venmorph.types import Floats, Mask
+
+
+def transform(neuron: Neuron, matrix: Floats, shift: Floats | float = 0.0) -> Neuron:
+    """Apply a 3 × 3 matrix, then a shift, to every position."""
+    soma = neuron.soma
+    if soma is not None:
+        soma = replace(soma, silhouette=soma.silhouette @ matrix.T, side_points=None)
+    return replace(neuron, xyz=neuron.xyz @ matrix.T + shift, soma=soma)
+
+
+def shrink_z(neuron: Neuron, factor: float) -> Neuron:
+    return transform(neuron, np.diag([1, 1, factor]))
+
+
+def prune(neuron: Neuron, unwanted: Mask) -> Neuron:
+    """Remove some nodes with everything below them."""
+    return neuron.keep(neuron.sum_above(unwanted) < 0.5)
+
+
+def resample(neuron: Neuron, spacing_um: float) -> Neuron:
+    """Space the nodes evenly along each section. Forks, tips and each stem's first node stay."""
+    starts, ends = neuron.section_starts, neuron.section_ends
+    offset = int(neuron.soma is not None)
+    is_first = ~neuron.has_segment[starts]
+    origins = np.where(is_first, starts, neuron.parent[starts])
+
+    # Lay the sections end to end on one axis, each led by its origin, and interpolate along it.
+    nodes = np.insert(np.arange(offset, len(neuron)), starts - offset, origins)
+    along = np.cumsum(np.insert(neuron.segment_length[offset:], starts - offset, 1.0))
+    slots = np.arange(len(starts)) - offset
+    begin, end = along[starts + slots], along[ends + slots + 1]
+    n_steps = np.maximum(np.round((end - begin) / spacing_um), 1).astype(int)
+    counts = np.where(is_first & (starts == ends), 1, n_steps + is_first)
+    section = np.repeat(np.arange(len(starts)), counts)
+    first = np.cumsum(counts) - counts
+    step = np.arange(len(section)) - first[section] + ~is_first[section]
+    at = begin[section] + (end - begin)[section] * step / n_steps[section]
+
+    last = first + counts - 1 + offset
+    parent = np.arange(len(section)) + offset - 1
+    parent[first] = np.where(
+        is_first, neuron.parent[starts], last[np.searchsorted(ends, origins).clip(max=len(ends) - 1)]
+    )
+    source = nodes[np.searchsorted(along, at - 1e-6)].clip(starts[section], ends[section])
+    source = np.concatenate([np.arange(offset), source])
+    old = np.column_stack([neuron.xyz, neuron.radius])
+    new = np.vstack([old[:offset], np.column_stack([np.interp(at, along, c) for c in old[nodes].T])])
+    return replace(
+        neuron,
+        xyz=new[:, :3],
+        radius=new[:, 3],
+        kind=neuron.kind[source],
+        parent=np.concatenate([np.full(offset, -1), parent]),
+        ids=np.arange(1, len(source) + 1),
+        ending=neuron.ending[source],
+    )

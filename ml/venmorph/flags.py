@@ -1,0 +1,65 @@
+"""What a quality check or a repair reports."""
+
+from typing import Literal
+
+import numpy as np
+
+from venmorph.types import Floats, Ints, Record
+
+Severity = Literal["info", "warning", "error"]
+MAX_LISTED_NODES = 200
+
+
+class Flag(Record):
+    """One finding about a file, and where it is."""
+
+    code: str
+    severity: Severity
+    message: str
+    advice: str
+    """What to do about it."""
+    nodes: tuple[int, ...] = ()
+    """The file's own node ids, 200 at most. Formats without ids count their points from 1."""
+    n_nodes: int = 0
+    """How many nodes are concerned, listed or not."""
+    positions_um: tuple[tuple[float, float, float], ...] = ()
+    """Where each listed node lies."""
+    value: float | None = None
+    """What was measured."""
+    threshold: float | None = None
+    """The limit that the value was held against."""
+    unit: str = ""
+
+
+def flag_at(
+    ids: Ints,
+    xyz: Floats,
+    code: str,
+    severity: Severity,
+    message: str,
+    advice: str,
+    *,
+    value: float | None = None,
+    threshold: float | None = None,
+    unit: str = "",
+) -> Flag:
+    """Flag the nodes with these ids and positions. With no value given, it is their count."""
+    if value is None:
+        value, threshold, unit = len(ids), 0, "nodes"
+    return Flag(
+        code=code,
+        severity=severity,
+        message=message,
+        advice=advice,
+        nodes=ids[:MAX_LISTED_NODES].tolist(),
+        n_nodes=len(ids),
+        positions_um=np.round(xyz[:MAX_LISTED_NODES], 2).tolist(),
+        value=float(f"{value:.4g}"),
+        threshold=None if threshold is None else float(f"{threshold:.4g}"),
+        unit=unit,
+    )
+
+
+def count(number: int, noun: str) -> str:
+    """Write a number with its noun: "1 stem", "3 stems"."""
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

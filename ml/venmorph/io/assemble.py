@@ -1,0 +1,151 @@
+"""Make neurons of a file's points, and report every repair on the way."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from venmorph import forest
+from venmorph.flags import flag_at
+from venmorph.io.somata import find_somata
+from venmorph.io.tracing import END_MARK, FORK_MARK, Tracing
+from venmorph.neuron import Kind, Neuron, norm
+from venmorph.soma import describe_soma
+from venmorph.types import Ints, Mask
+
+# Tracers start a stem by eye, a little off the outline.
+_TOUCHING_UM = 3.0
+
+
+def assemble(tracing: Tracing) -> list[Neuron]:
+    """One neuron for each soma, in file order. Every point of the tracing is in exactly one."""
+    somata = find_somata(tracing)
+    _settle_kinds(tracing)
+    _fill_radii(tracing)
+    if len(somata) <= 1:
+        return [_neuron(tracing, np.ones(len(tracing.ids), bool), somata[0] if somata else None)]
+
+    # A tree with no soma of its own goes to the nearest.
+    soma_points = np.concatenate(somata)
+    soma_of_point = np.repeat(np.arange(len(somata)), [len(soma) for soma in somata])
+    starts, tree_of = np.unique(forest.roots(tracing.parent), return_inverse=True)
+    owner = soma_of_point[KDTree(tracing.xyz[soma_points]).query(tracing.xyz[starts])[1]][tree_of]
+    return [_neuron(tracing, owner == i, soma) for i, soma in enumerate(somata)]
+
+
+def largest_of(neurons: list[Neuron]) -> Neuron:
+    """The one cell of a file, or the largest of several with a flag that says so."""
+    largest = max(neurons, key=len)
+    if len(neurons) == 1:
+        return largest
+    flag = flag_at(
+        np.array([neuron.ids[0] for neuron in neurons]),
+        np.array([neuron.xyz[0] for neuron in neurons]),
+        "multiple_somata",
+        "error",
+        f"The file holds {len(neurons)} somata. Measures and checks cover only the cell with "
+        f"the most nodes, whose soma is node {largest.ids[0]}.",
+        "Use the split option to get a result for each cell, or save one cell to a file.",
+        value=len(neurons),
+        threshold=1,
+        unit="somata",
+    )
+    return replace(largest, repairs=(flag, *largest.repairs))
+
+
+def _settle_kinds(tracing: Tracing) -> None:
+    """Give fork marks, end marks and custom types the type of the neurite that they lie on."""
+    kind, parent = tracing.kind, tracing.parent
+    is_typed = (kind >= Kind.SOMA) & (kind <= Kind.APICAL)
+    if is_typed.all():
+        return
+    is_mark = (kind == FORK_MARK) | (kind == END_MARK)
+    kind[~is_typed] = Kind.UNTYPED
+    # A stem that forks at its first node has only its children to tell its type.
+    children = np.flatnonzero((parent >= 0) & is_mark[parent] & (kind > Kind.SOMA))
+    above = kind[forest.nearest_ancestor(parent, is_typed)]
+    kind[parent[children]] = kind[children]
+    inherits = ~is_typed & (above > Kind.SOMA)
+    kind[inherits] = above[inherits]
+    is_guessed = ~is_typed & (~is_mark | (kind == Kind.UNTYPED))
+    on_bare_neurite = (kind == Kind.UNTYPED).any()
+    tracing.report(
+        is_guessed,
+        "untyped_neurites",
+        "warning" if on_bare_neurite else "info",
+        "Some nodes are typed neither as axon nor as dendrite. They take the type of the neurite "
+        "above them, and count as dendrite where it has none.",
+        "Type the axon as 2 and dendrites as 3 or 4: an untyped axon is judged as a dendrite.",
+    )
+
+
+def _fill_radii(tracing: Tracing) -> None:
+    """Give a node with no radius that of the nearest node above it, or else below it."""
+    radius, parent = tracing.radius, tracing.parent
+    is_missing = ~(radius > 0)
+    if not is_missing.any():
+        return
+    radius[is_missing] = 0
+    is_neurite = tracing.kind != Kind.SOMA
+    is_missing &= is_neurite
+    if np.array_equal(is_missing, is_neurite):
+        return  # Nothing to fill from: the checks report a file with no radii.
+    donor = forest.nearest_ancestor(parent, ~is_missing)
+    from_above = is_missing & is_neurite[donor] & ~is_missing[donor]
+    child = np.arange(len(parent))
+    links = np.flatnonzero((parent >= 0) & is_missing[parent] & is_neurite)
+    child[parent[links]] = links
+    radius[is_missing] = radius[np.where(from_above, donor, forest.follow(child))[is_missing]]
+    is_dendrite = is_neurite & (tracing.kind != Kind.AXON)
+    tracing.report(
+        is_missing,
+        "missing_radii",
+        "warning" if (is_missing & is_dendrite).sum() > 0.05 * is_dendrite.sum() else "info",
+        "Some radii are zero, negative or absent. Each took the radius of the nearest measured "
+        "node on its neurite, where there is one.",
+        "Measure these diameters: calibre is the main evidence for the verdict.",
+    )
+
+
+def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None) -> Neuron:
+    nodes = np.flatnonzero(in_cell & (tracing.kind != Kind.SOMA))
+    if soma_points is not None:
+        nodes = np.concatenate([soma_points[:1], nodes])
+    xyz, radius, parent = tracing.xyz[nodes], tracing.radius[nodes], tracing.parent[nodes]
+    is_loose = parent < 0
+    parent = forest.reindex(tracing.parent, nodes)
+
+    soma = None
+    if soma_points is not None:
+        xyz[0], radius[0], soma = describe_soma(
+            tracing.xyz[soma_points],
+            tracing.radius[soma_points],
+            forest.reindex(tracing.parent, soma_points),
+            tracing.ids[soma_points],
+        )
+        if tracing.links_to_soma:
+            extent = max(radius[0], (soma.length_um or 0) / 2) + _TOUCHING_UM
+            touches = is_loose & (norm(xyz - xyz[0]) <= extent)
+            touches[0] = False
+            tracing.report(
+                nodes[touches],
+                "detached_neurite",
+                "warning",
+                "Neurites touch the soma but are not linked to it. They were joined to it.",
+                "Check that they are stems of this cell, and link them to the soma.",
+            )
+            parent[(parent < 0) & (touches | ~is_loose)] = 0
+        else:
+            parent[parent < 0] = 0
+        parent[0] = -1
+
+    return Neuron(
+        xyz=xyz,
+        radius=radius,
+        kind=tracing.kind[nodes],
+        parent=parent,
+        ids=tracing.ids[nodes],
+        ending=tracing.ending[nodes],
+        soma=soma,
+        repairs=tracing.flags_within(in_cell),
+    ).in_order()

@@ -1,0 +1,37 @@
+"""How much one file may hold. Compressed input is held to the same limits once unpacked."""
+
+from typing import IO
+
+from venmorph.errors import TooLargeError
+
+MAX_BYTES = 200_000_000
+MAX_NODES = 2_000_000
+MAX_CELLS = 1_000
+# No tissue is a kilometre wide even in nanometres, and cubes of such numbers stay finite.
+MAX_COORDINATE = 1e12
+
+
+def check_size(n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise TooLargeError(
+            f"The file holds more than the limit of {MAX_BYTES // 1_000_000} MB. "
+            "Export one cell to a file, without images or meshes."
+        )
+
+
+def check_node_count(n_nodes: int) -> None:
+    if n_nodes > MAX_NODES:
+        raise TooLargeError(
+            f"The file holds more than the limit of {MAX_NODES:,} nodes. "
+            "Resample the tracing, or export one cell to a file."
+        )
+
+
+def read_bounded(stream: IO[bytes]) -> bytes:
+    """Read a stream to its end, giving up as soon as it passes the limit."""
+    chunks, size = [], 0
+    while chunk := stream.read(1 << 20):
+        size += len(chunk)
+        check_size(size)
+        chunks.append(chunk)
+    return b"".join(chunks)

@@ -1,0 +1,64 @@
+"""Morphologies stored as sections: H5 files, and NeuroM or MorphIO objects."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from venmorph.errors import ReadError
+from venmorph.io import limits
+from venmorph.io.tracing import Tracing, TracingBuilder
+from venmorph.neuron import Ending, Kind
+from venmorph.types import Floats, Ints
+
+
+def parse_h5(data: bytes) -> Tracing:
+    """Read the H5 v1 layout: `points` (x, y, z, diameter), `structure` (offset, type, parent)."""
+    import h5py  # Slow to import, and few files need it.
+
+    def dataset(file: h5py.File, name: str, width: int) -> Floats:
+        # Links and external storage would make us read other files of this machine.
+        found = file[name] if isinstance(file.get(name, getlink=True), h5py.HardLink) else None
+        if not isinstance(found, h5py.Dataset) or found.external or found.is_virtual:
+            raise ReadError(f"The H5 file is not a morphology: it has no {name!r} table.")
+        if found.ndim != 2 or found.shape[1] != width or found.dtype.kind not in "fiu":
+            raise ReadError(f"The H5 table {name!r} must have {width} columns of numbers.")
+        limits.check_node_count(found.shape[0])
+        return np.asarray(found, float)
+
+    try:
+        with h5py.File(io.BytesIO(data), "r") as file:
+            points, structure = dataset(file, "points", 4), dataset(file, "structure", 3)
+    except (OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError):
+        raise ReadError("The file is not H5, or it is damaged or cut short.") from None
+    if not (np.abs(structure) <= limits.MAX_NODES).all():
+        raise ReadError("The H5 table 'structure' holds values out of range.")
+    return _from_sections(points, *structure.astype(int).T)
+
+
+def from_morphology(morphology: Any) -> Tracing:
+    """Take the points of a `neurom.Morphology` or a `morphio.Morphology`."""
+    source = morphology.to_morphio() if hasattr(morphology, "to_morphio") else morphology
+    parts = [source.soma, *source.iter()]
+    index = {section.id: i for i, section in enumerate(parts[1:], start=1)}
+    return _from_sections(
+        np.vstack([np.column_stack([part.points, part.diameters]) for part in parts]),
+        np.cumsum([0, *(len(part.points) for part in parts[:-1])]),
+        np.array([Kind.SOMA, *(int(section.type) for section in parts[1:])]),
+        np.array([-1, *(0 if s.is_root else index[s.parent.id] for s in parts[1:])]),
+    )
+
+
+def _from_sections(points: Floats, offsets: Ints, kinds: Ints, parents: Ints) -> Tracing:
+    ends = np.append(offsets[1:], len(points))
+    in_order = (offsets <= ends).all() and (parents < np.arange(len(parents))).all()
+    if not (len(offsets) and offsets[0] == 0 and in_order):
+        raise ReadError("The sections are out of order: offsets must rise, parents come first.")
+    builder = TracingBuilder()
+    last_points: list[int] = []
+    for start, end, kind, parent in zip(offsets, ends, kinds.tolist(), parents, strict=True):
+        last = -1 if parent < 0 or kinds[parent] == Kind.SOMA else last_points[parent]
+        for x, y, z, diameter in points[start:end].tolist():
+            last = builder.add_to_branch((x, y, z, diameter), kind, last, None)
+        last_points.append(last)
+    return builder.build(Ending.NOT_RECORDED)

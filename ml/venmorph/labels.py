@@ -1,0 +1,5 @@
+"""The names of the verdicts."""
+
+VON_ECONOMO = "von_economo"
+PYRAMIDAL = "pyramidal"
+UNDETERMINED = "undetermined"

@@ -1,0 +1,212 @@
+"""The one tree type: a neuron as parallel arrays, one entry a node."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from venmorph import forest
+from venmorph.flags import Flag
+from venmorph.soma import Soma
+from venmorph.types import Floats, Ints, Mask
+
+
+class Kind(IntEnum):
+    """The SWC structure types. An untyped neurite counts as a dendrite."""
+
+    UNTYPED = 0
+    SOMA = 1
+    AXON = 2
+    BASAL = 3
+    APICAL = 4
+
+
+class Ending(IntEnum):
+    """What the tracer noted at a tip. Only Neurolucida files can say."""
+
+    NOT_RECORDED = 0
+    UNMARKED = 1
+    NATURAL = 2
+    CUT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Neuron:
+    """A reconstructed cell, in micrometres.
+
+    Nodes are in depth-first order, so every subtree and every unbranched section is one slice.
+    The soma, however it was drawn, is the single node 0. Any other root starts a detached piece.
+
+    Attributes
+    ----------
+    parent
+        The index of each node's parent, -1 at a root.
+    ids
+        The file's own name for each node. Only reports use it.
+    repairs
+        What the reader changed or could not make sense of.
+    """
+
+    xyz: Floats
+    radius: Floats
+    kind: Ints
+    parent: Ints
+    ids: Ints
+    ending: Ints
+    soma: Soma | None
+    repairs: tuple[Flag, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    def take(self, nodes: Ints) -> Self:
+        """The same cell with only these nodes, which must be in depth-first order."""
+        return replace(
+            self,
+            xyz=self.xyz[nodes],
+            radius=self.radius[nodes],
+            kind=self.kind[nodes],
+            parent=forest.reindex(self.parent, nodes),
+            ids=self.ids[nodes],
+            ending=self.ending[nodes],
+        )
+
+    def keep(self, wanted: Mask) -> Self:
+        """The same cell with only the nodes of a mask."""
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))
+
+    def bypass(self, unwanted: Mask) -> Self:
+        """The same cell without some nodes, their children joined to the next node above."""
+        above = np.append(forest.nearest_ancestor(self.parent, ~unwanted), -1)
+        return replace(self, parent=above[self.parent]).keep(~unwanted)
+
+    def in_order(self) -> Self:
+        """Put nodes that were built in any order, the soma first, into depth-first order."""
+        return self.take(forest.preorder(self.parent))
+
+    @cached_property
+    def dendritic_tree(self) -> Self:
+        """The soma and the dendrites joined to it: all that a verdict may depend on."""
+        carries_dendrite = self.sum_below(self.is_dendrite) > 0
+        carries_dendrite[0] = True
+        return self.keep(self.is_attached & carries_dendrite)
+
+    @cached_property
+    def is_neurite(self) -> Mask:
+        return np.not_equal(self.kind, Kind.SOMA)
+
+    @cached_property
+    def is_axon(self) -> Mask:
+        return np.equal(self.kind, Kind.AXON)
+
+    @cached_property
+    def is_dendrite(self) -> Mask:
+        return self.is_neurite & ~self.is_axon
+
+    @cached_property
+    def is_attached(self) -> Mask:
+        """The nodes of the first tree, which is the soma's where there is one."""
+        return np.arange(len(self)) < self.subtree_end[0]
+
+    @cached_property
+    def n_children(self) -> Ints:
+        return np.bincount(self.parent + 1, minlength=len(self) + 1)[1:]
+
+    @cached_property
+    def is_fork(self) -> Mask:
+        return self.is_neurite & (self.n_children >= 2)
+
+    @cached_property
+    def is_tip(self) -> Mask:
+        return self.is_neurite & (self.n_children == 0)
+
+    @cached_property
+    def stems(self) -> Ints:
+        """The first node of each neurite that leaves the soma."""
+        return np.flatnonzero((self.parent == 0) & (self.soma is not None))
+
+    @cached_property
+    def has_segment(self) -> Mask:
+        """Whether cable joins a node to its parent. The link to the soma is not cable."""
+        return self.parent >= (0 if self.soma is None else 1)
+
+    @cached_property
+    def step(self) -> Floats:
+        """The vector from each node's parent to it; zero at a root."""
+        above = np.where(self.parent < 0, np.arange(len(self)), self.parent)
+        return self.xyz - self.xyz[above]
+
+    @cached_property
+    def segment_length(self) -> Floats:
+        """The cable between each node and its parent."""
+        return norm(self.step) * self.has_segment
+
+    @cached_property
+    def path_distance(self) -> Floats:
+        """The cable between each node and the first node of its neurite."""
+        return self.sum_above(self.segment_length)
+
+    @cached_property
+    def radial_distance(self) -> Floats:
+        """The straight distance from each node to node 0."""
+        return norm(self.xyz - self.xyz[0])
+
+    @cached_property
+    def branch_order(self) -> Floats:
+        """The number of forks strictly above each node."""
+        return self.sum_above(self.is_fork) - self.is_fork
+
+    @cached_property
+    def section_starts(self) -> Ints:
+        """The first node of each unbranched run of neurite."""
+        return np.flatnonzero(self.is_neurite & (~self.has_segment | self.is_fork[self.parent]))
+
+    @cached_property
+    def section_ends(self) -> Ints:
+        """The fork or tip that ends each section."""
+        return np.flatnonzero(self.is_fork | self.is_tip)
+
+    @cached_property
+    def subtree_end(self) -> Ints:
+        """One past each node's last descendant."""
+        nodes = np.arange(len(self))
+        last_child = np.append(nodes, 0)  # The spare entry takes the roots' parent, -1.
+        np.maximum.at(last_child, self.parent, nodes)
+        return forest.follow(last_child[:-1]) + 1
+
+    def sum_below(self, values: Floats | Mask) -> Floats:
+        """For each node, the sum of the values over it and its descendants."""
+        running = np.concatenate([[0.0], np.cumsum(values)])
+        return running[self.subtree_end] - running[:-1]
+
+    def sum_above(self, values: Floats | Mask) -> Floats:
+        """For each node, the sum of the values over it and its ancestors."""
+        closed = np.bincount(self.subtree_end, weights=values, minlength=len(self) + 1)
+        return np.cumsum(values - closed[:-1])
+
+    def path_to(self, node: int) -> Ints:
+        """The neurite nodes from the start of a node's neurite down to it."""
+        above = np.flatnonzero(self.subtree_end[: node + 1] > node)
+        return above[self.is_neurite[above]]
+
+    @cached_property
+    def has_radii(self) -> bool:
+        """Whether the dendrites (or, with none, the axon) have measured radii, not one filler."""
+        radii = self.radius[self.is_dendrite if self.is_dendrite.any() else self.is_axon]
+        return bool(len(radii) and radii.max() > radii.min())
+
+
+def norm(vectors: Floats) -> Floats:
+    """The length of each row."""
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return lengths
+
+
+def angles_deg(first: Floats, second: Floats) -> Floats:
+    """The angle between each pair of rows, leaving out pairs with a zero vector."""
+    scale = norm(first) * norm(second)
+    cosine = np.einsum("ij,ij->i", first, second)[scale > 0] / scale[scale > 0]
+    angles: Floats = np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+    return angles

@@ -1,0 +1,156 @@
+"""The cell body: one size for every way of drawing it, and its shape where the file has one."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from venmorph.types import Floats, Ints
+
+SomaStyle = Literal["sphere", "cylinders", "outline", "outline_stack"]
+
+
+@dataclass(frozen=True, eq=False)
+class Soma:
+    """A cell body. Its centre and radius are those of node 0 of its `Neuron`.
+
+    Attributes
+    ----------
+    silhouette
+        The convex outline at the soma's widest, as points in space relative to its centre.
+        Empty for a sphere.
+    length_um, width_um
+        The silhouette's extent along and across its long axis. None for a sphere.
+    ids
+        The file's ids of all the soma's points.
+    side_points
+        The two side points of a three-point soma, relative to its centre. L-Measure counts them.
+    gap
+        For outlines, the jump from the last point back to the first, as a share of the
+        perimeter. Outlines of few points close with a long step, so it is 0 unless that step
+        is more than twice the longest of the others.
+    end_width
+        For a stack, the width of its wider end as a share of its widest part. Near 1, the
+        stack stops where the soma is widest.
+    """
+
+    style: SomaStyle = "sphere"
+    ids: Ints = field(default_factory=lambda: np.array([1]))
+    silhouette: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    length_um: float | None = None
+    width_um: float | None = None
+    side_points: Floats | None = None
+    gap: float = 0.0
+    end_width: float = 0.0
+
+
+def describe_soma(
+    xyz: Floats, radius: Floats, parent: Ints, ids: Ints
+) -> tuple[Floats, float, Soma]:
+    """Reduce a soma's points, given depth first, to a centre, a radius and a shape.
+
+    The radius is the mean distance from the centre to the silhouette, which is how
+    NeuroMorpho.Org turned the outlines of the study's cells into spheres.
+    """
+    if _is_sphere(xyz, radius):
+        middle = np.argmin(np.linalg.norm(xyz - xyz.mean(axis=0), axis=1))
+        sides = np.delete(xyz, middle, axis=0) - xyz[middle]
+        has_sides = len(sides) == 2 and bool(sides.any())
+        soma = Soma(ids=ids, side_points=sides if has_sides else None)
+        return xyz[middle], float(radius[middle]), soma
+
+    origin = xyz.mean(axis=0)
+    points = xyz - origin
+    axes = _principal_axes(points)
+    style: SomaStyle
+    if _is_outline(points @ axes.T, radius, parent):
+        outlines = _split_outlines(points, parent)
+        widest = max(outlines, key=lambda outline: _steps(outline).sum())
+        axes = _principal_axes(widest - widest.mean(axis=0))
+        flat = points @ axes[:2].T
+        style = "outline" if len(outlines) == 1 else "outline_stack"
+        gap = _gap(widest)
+        outlines.sort(key=lambda outline: float(outline.mean(axis=0) @ axes[2]))
+        widths = np.array([_steps(outline).sum() for outline in outlines])
+    else:
+        along = points @ axes[0]
+        flat = np.column_stack([np.tile(along, 2), np.concatenate([radius, -radius])])
+        style, gap, widths = "cylinders", 0.0, radius[np.argsort(along)]
+
+    try:
+        hull = flat[ConvexHull(flat).vertices]
+    except QhullError:  # Points on one line with no thickness have no area to measure.
+        return origin, float(radius.max()), Soma(ids=ids)
+    rim = _evenly_spaced(hull)
+    middle_2d = rim.mean(axis=0)
+    extents = np.ptp((hull - middle_2d) @ _principal_axes(rim - middle_2d).T, axis=0)
+    is_stack = len(widths) >= 3 and np.ptp(widths) > 0.1 * widths.max()
+    soma = Soma(
+        style=style,
+        ids=ids,
+        silhouette=(hull - middle_2d) @ axes[:2],
+        length_um=float(extents.max()),
+        width_um=float(extents.min()),
+        gap=gap,
+        end_width=float(max(widths[0], widths[-1]) / widths.max()) if is_stack else 0.0,
+    )
+    mean_distance = float(np.linalg.norm(rim - middle_2d, axis=1).mean())
+    return origin + middle_2d @ axes[:2], mean_distance, soma
+
+
+def _is_sphere(xyz: Floats, radius: Floats) -> bool:
+    """One point, or NeuroMorpho.Org's three points of one radius, a radius apart."""
+    span = float(np.linalg.norm(np.ptp(xyz, axis=0)))
+    if span < 1e-6:
+        return True
+    alike = np.ptp(radius) <= 0.02 * radius.max()
+    return bool(len(xyz) == 3 and alike and span <= 2.5 * radius.max())
+
+
+def _principal_axes(centred: Floats) -> Floats:
+    return np.linalg.eigh(centred.T @ centred)[1].T[::-1]
+
+
+def _is_outline(aligned: Floats, radius: Floats, parent: Ints) -> bool:
+    """Whether the points go round the soma rather than along its axis."""
+    if len(aligned) < 3:
+        return False
+    if np.ptp(aligned[:, 1]) > 2 * np.median(radius):
+        return True
+    # Some converters give each point of an outline the radius of the whole soma.
+    is_chain = np.array_equal(parent, np.arange(len(parent)) - 1)
+    steps = _steps(aligned)
+    return bool(is_chain and len(aligned) > 4 and steps[-1] < 0.25 * steps.sum())
+
+
+def _split_outlines(points: Floats, parent: Ints) -> list[Floats]:
+    """Part a stack where a new chain starts or, within one chain, where Z moves to a new plane."""
+    starts = np.flatnonzero(parent != np.arange(len(parent)) - 1)
+    if not len(starts):
+        starts = np.flatnonzero(np.diff(points[:, 2]) != 0) + 1
+    sizes = np.diff(starts, prepend=0, append=len(points))
+    if np.median(sizes) < 5:
+        return [points]
+    outlines = [outline for outline in np.split(points, starts) if len(outline) >= 3]
+    # A tracer who refocuses while drawing one outline also changes Z, but does not go round twice.
+    goes_round = np.median([_steps(o)[-1] / max(_steps(o).sum(), 1e-9) for o in outlines]) < 0.3
+    return outlines if goes_round else [points]
+
+
+def _steps(outline: Floats) -> Floats:
+    """The length of each side of a closed outline; the last side closes it."""
+    steps: Floats = np.linalg.norm(np.roll(outline, -1, axis=0) - outline, axis=1)
+    return steps
+
+
+def _gap(outline: Floats) -> float:
+    steps = _steps(outline)
+    return float(steps[-1] / steps.sum()) if steps[-1] > 2 * steps[:-1].max() else 0.0
+
+
+def _evenly_spaced(outline: Floats, n_points: int = 360) -> Floats:
+    distance = np.concatenate([[0], np.cumsum(_steps(outline))])
+    closed = np.vstack([outline, outline[:1]])
+    at = np.linspace(0, distance[-1], n_points, endpoint=False)
+    return np.column_stack([np.interp(at, distance, column) for column in closed.T])
