@@ -1,0 +1,1 @@
+"""Morphometrics: true quantities, and the study's L-Measure columns."""
