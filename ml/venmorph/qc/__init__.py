@@ -1,0 +1,44 @@
+"""Quality checks: whether a file can be trusted, and where it cannot."""
+
+from venmorph.flags import Flag
+from venmorph.neuron import Neuron
+from venmorph.qc import cell_body, completeness, depth, size, topology
+from venmorph.qc.common import Check
+from venmorph.qc.thresholds import Thresholds
+
+__all__ = ["Thresholds", "run_checks"]
+
+# These measure in micrometres, and would only cry wolf about a file in another unit.
+_NEED_TRUE_SCALE: tuple[Check, ...] = (
+    cell_body.distorted,
+    cell_body.cut,
+    depth.stems_out_of_line,
+    depth.steady_slide,
+    depth.jumps,
+    depth.flat,
+    topology.distant_stems,
+    topology.dense_branching,
+    completeness.too_little_dendrite,
+    completeness.cut_apical,
+)
+_ANY_SCALE: tuple[Check, ...] = (
+    cell_body.missing,
+    cell_body.open_outline,
+    size.radii,
+    topology.loose_pieces,
+    topology.multifurcations,
+    topology.duplicate_points,
+    completeness.unmarked_endings,
+)
+_WORST_FIRST = ("error", "warning", "info")
+
+
+def run_checks(neuron: Neuron, thresholds: Thresholds | None = None) -> tuple[Flag, ...]:
+    """The reader's repairs and every check's findings, worst first."""
+    limits = thresholds or Thresholds()
+    flags = list(size.scale(neuron, limits))
+    is_misscaled = any(flag.severity == "error" for flag in flags)
+    for check in _ANY_SCALE if is_misscaled else (*_ANY_SCALE, *_NEED_TRUE_SCALE):
+        flags.extend(check(neuron, limits))
+    flags = [*neuron.repairs, *flags]
+    return tuple(sorted(flags, key=lambda flag: _WORST_FIRST.index(flag.severity)))

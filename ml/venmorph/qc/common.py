@@ -1,0 +1,28 @@
+"""What the checks share."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from venmorph.flags import Flag, Severity, flag_at
+from venmorph.neuron import Neuron
+from venmorph.qc.thresholds import Thresholds
+from venmorph.types import Ints, Mask
+
+Flags = Iterator[Flag]
+Check = Callable[[Neuron, Thresholds], Flags]
+ROOT = np.array([0])
+
+
+def flag(
+    neuron: Neuron,
+    nodes: Ints | Mask,
+    code: str,
+    severity: Severity,
+    message: str,
+    advice: str,
+    **measure: Any,
+) -> Flag:
+    """Flag some nodes of a neuron. `measure` is the value, threshold and unit."""
+    return flag_at(neuron.ids[nodes], neuron.xyz[nodes], code, severity, message, advice, **measure)

@@ -1,0 +1,93 @@
+"""Signs that part of the cell is missing."""
+
+import numpy as np
+
+from venmorph.flags import count
+from venmorph.measure.stems import apical_stem, stems_of
+from venmorph.neuron import Ending, Neuron
+from venmorph.qc.common import ROOT, Flags, flag
+from venmorph.qc.thresholds import Thresholds
+
+_TUFT_STARTS_AT = 0.6
+
+
+def too_little_dendrite(neuron: Neuron, limits: Thresholds) -> Flags:
+    length = neuron.segment_length[neuron.is_dendrite].sum()
+    measure = {"value": length, "threshold": limits.min_dendrite_length_um, "unit": "µm"}
+    if not neuron.is_dendrite.any():
+        found = "every neurite is typed as axon" if neuron.is_axon.any() else "it has only a soma"
+        yield flag(
+            neuron,
+            ROOT,
+            "no_dendrites",
+            "error",
+            f"The file has no dendrites: {found}.",
+            "Trace the dendrites, or give them type 3 (basal) or 4 (apical).",
+            **measure,
+        )
+    elif length < limits.min_dendrite_length_um:
+        yield flag(
+            neuron,
+            neuron.is_tip & neuron.is_dendrite,
+            "sparse_arbor",
+            "warning",
+            f"The dendrites add up to only {length:.0f} µm.",
+            "Check the impregnation. A poorly stained pyramidal cell can look like a VEN.",
+            **measure,
+        )
+
+
+def cut_apical(neuron: Neuron, limits: Thresholds) -> Flags:
+    tree = neuron.dendritic_tree
+    apical = apical_stem(stems_of(tree))
+    if apical is None:
+        return
+    tip = apical.trunk[-1:]
+    advice = "Follow it into the next section if you can, and leave it out of length comparisons."
+    end_share = apical.end_diameter_um / max(apical.diameter_um(0, 40), 1e-9)
+    # A trunk traced at the thinnest width all along ends no thinner, cut or not.
+    ends_thick = apical.end_diameter_um > 3 * tree.radius[tree.is_tip].mean()
+    outer = tree.radial_distance[apical.nodes] > _TUFT_STARTS_AT * apical.reach_um
+    tuft_forks = (tree.is_fork[apical.nodes] & outer).sum()
+    ends = f"The apical dendrite ends {apical.reach_um:.0f} µm from the soma"
+    is_marked = (tree.is_tip & (tree.ending == Ending.CUT))[apical.nodes]
+    if apical.is_marked_cut or (is_marked & outer).any():
+        marked = apical.nodes.start + np.flatnonzero(is_marked)
+        message = f"{ends}, and the tracer marked {count(len(marked), 'tip')} on it as incomplete."
+        yield flag(tree, marked, "cut_apical", "warning", message, advice)
+    elif ends_thick and end_share > limits.cut_tip_share:
+        yield flag(
+            tree,
+            tip,
+            "cut_apical",
+            "warning",
+            f"{ends} while still {apical.end_diameter_um:.1f} µm thick: it is cut or unfinished.",
+            advice,
+            value=end_share,
+            threshold=limits.cut_tip_share,
+            unit="of its first diameter",
+        )
+    elif tuft_forks < limits.min_tuft_forks:
+        yield flag(
+            tree,
+            tip,
+            "cut_apical",
+            "info",
+            f"{ends} with no terminal tuft. In a pyramidal cell that usually means it is cut.",
+            advice,
+            value=tuft_forks,
+            threshold=limits.min_tuft_forks,
+            unit="forks",
+        )
+
+
+def unmarked_endings(neuron: Neuron, _limits: Thresholds) -> Flags:
+    if (unmarked := neuron.is_tip & (neuron.ending == Ending.UNMARKED)).any():
+        yield flag(
+            neuron,
+            unmarked,
+            "unmarked_endings",
+            "info",
+            f"Marked neither as natural nor as cut: {count(unmarked.sum(), 'ending')}.",
+            "Set each ending's type in Neurolucida, so that cut branches can be told apart.",
+        )
