@@ -1,0 +1,58 @@
+"""A view with its Grad-CAM drawn over it, as a PNG."""
+
+import base64
+import io
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from venmorph.render.views import SIZE_PX, VIEWS
+from venmorph.types import Floats
+
+PICTURE_PX = 2 * SIZE_PX
+# A palette of heat levels by ink levels makes small files, and quickly.
+HEAT_LEVELS, INK_LEVELS = 32, 8
+# From white through yellow to red: darker is hotter, with or without colour vision.
+_RAMP = np.array([[255, 255, 255], [255, 240, 170], [254, 196, 90], [248, 135, 50], [220, 60, 40]])
+_INK = np.array([20, 24, 40])
+_DATA_URI = "data:image/png;base64,"
+
+
+def _palette() -> bytes:
+    stops = np.linspace(0, 1, len(_RAMP))
+    heat = np.column_stack([np.interp(np.linspace(0, 1, HEAT_LEVELS), stops, c) for c in _RAMP.T])
+    ink = np.linspace(0, 1, INK_LEVELS)[:, None]
+    return (heat[:, None] * (1 - ink) + _INK * ink).round().astype(np.uint8).tobytes()
+
+
+_PALETTE = _palette()
+
+
+def heatmap_png(view: str, ink: Floats, heat: Floats) -> bytes:
+    """Draw one view at twice its size, with a scale bar."""
+    levels = _levels(heat, HEAT_LEVELS) * INK_LEVELS + _levels(ink, INK_LEVELS)
+    picture = Image.fromarray(levels)
+    picture.putpalette(_PALETTE)
+    window_um = VIEWS[view].window_um
+    bar_um = 50 if window_um > 200 else 20
+    left, bottom, colour = 14, PICTURE_PX - 14, INK_LEVELS - 1
+    draw = ImageDraw.Draw(picture)
+    draw.rectangle((left, bottom - 2, left + round(bar_um / window_um * PICTURE_PX), bottom), colour)
+    draw.text((left, bottom - 20), f"{bar_um} um", colour, font_size=13)
+    file = io.BytesIO()
+    picture.save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def _levels(values: Floats, n_levels: int) -> np.typing.NDArray[np.uint8]:
+    small = Image.fromarray((values * (n_levels - 1) + 0.5).astype(np.float32))
+    large = small.resize((PICTURE_PX, PICTURE_PX), Image.Resampling.BILINEAR)
+    return np.asarray(large).astype(np.uint8)
+
+
+def to_data_uri(png: bytes) -> str:
+    return _DATA_URI + base64.b64encode(png).decode()
+
+
+def from_data_uri(uri: str) -> bytes:
+    return base64.b64decode(uri.removeprefix(_DATA_URI))

@@ -1,0 +1,61 @@
+"""Draw tapered lines with smooth edges, all at once."""
+
+import numpy as np
+
+from venmorph.types import Floats, Ints
+
+_MAX_PIXELS_AT_ONCE = 2_000_000
+_MAX_DISCS = 50_000
+
+
+def draw_segments(start: Floats, end: Floats, layer: Ints, shape: tuple[int, int, int]) -> Floats:
+    """Return the ink, from 0 to 1, on a stack of (layers, height, width).
+
+    `start` and `end` hold x, y and radius in pixels. The result depends on the geometry and
+    hardly on how it is cut into segments, which a line-drawing library would not give.
+    """
+    _, height, width = shape
+    reach = np.maximum(start[:, 2:], end[:, 2:]) + 1
+    low, high = np.minimum(start, end)[:, :2] - reach, np.maximum(start, end)[:, :2] + reach
+    seen = ((high > 0) & (low < (width, height))).all(axis=1)
+    start, end, layer = start[seen], end[seen], layer[seen]
+
+    # A row of discs makes a line. Wide ones can stand further apart with no visible scallops.
+    spacing = np.maximum(0.5, 0.7 * np.sqrt(np.minimum(start[:, 2], end[:, 2])))
+    counts = np.ceil(np.hypot(*(end - start)[:, :2].T) / spacing).astype(int).clip(1, 8 * width)
+    segment = np.repeat(np.arange(len(counts)), counts)
+    along = (np.cumsum(counts)[segment] - np.arange(len(segment))) / counts[segment]
+    discs = start[segment] + along[:, None] * (end - start)[segment]
+    return _stamp(*_thinned(discs, layer[segment]), shape)
+
+
+def _thinned(discs: Floats, layer: Ints) -> tuple[Floats, Ints]:
+    """Of very many discs, keep the widest in each half pixel."""
+    if len(discs) <= _MAX_DISCS:
+        return discs, layer
+    widest_first = np.argsort(-discs[:, 2])
+    x, y = np.round(2 * discs[widest_first, :2]).astype(np.int64).T
+    _, first = np.unique(((x << 24) + y) * 8 + layer[widest_first], return_index=True)
+    return discs[widest_first[first]], layer[widest_first[first]]
+
+
+def _stamp(discs: Floats, layer: Ints, shape: tuple[int, int, int]) -> Floats:
+    n_layers, height, width = shape
+    # A border of one pixel takes whatever falls outside.
+    ink = np.zeros(n_layers * (height + 2) * (width + 2), np.float32)
+    discs = discs.astype(np.float32)
+    half_sides = np.ceil(discs[:, 2] + 0.5).astype(int)
+    for half in np.unique(half_sides).tolist():
+        chosen = np.flatnonzero(half_sides == half)
+        offsets = np.arange(1 - half, half + 1, dtype=np.float32)
+        n_batches = len(chosen) * len(offsets) ** 2 // _MAX_PIXELS_AT_ONCE + 1
+        for batch in np.array_split(chosen, n_batches):
+            x, y, radius = discs[batch].T[:, :, None]
+            columns, rows = np.floor(x) + offsets, np.floor(y) + offsets
+            distance = np.sqrt(((rows - y) ** 2)[:, :, None] + ((columns - x) ** 2)[:, None, :])
+            cover = np.minimum(radius[:, None] + 0.5 - distance, np.minimum(2 * radius, 1)[:, None])
+            row = (rows.clip(-1, height) + 1).astype(int) + layer[batch, None] * (height + 2)
+            column = (columns.clip(-1, width) + 1).astype(int)
+            pixel = (row * (width + 2))[:, :, None] + column[:, None, :]
+            np.maximum.at(ink, pixel.ravel(), cover.ravel())
+    return ink.reshape(n_layers, height + 2, width + 2)[:, 1:-1, 1:-1]

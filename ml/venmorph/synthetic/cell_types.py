@@ -1,0 +1,217 @@
+"""The anatomy of each type of cell. Lengths and diameters are in micrometres."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from venmorph.neuron import Kind
+from venmorph.synthetic.growth import UP, Cell, Twig
+from venmorph.types import Floats
+
+
+def ven_few_stems(rng: Generator) -> Cell:
+    """The spindle form: two or three stems and few branches, with or without a brush."""
+    cell = _spindle_soma(rng, rng.uniform(7.5, 19))
+    calibre = _log_uniform(rng, 4, 11)
+    _apical(cell, calibre, rng.uniform(130, 500), n_obliques=rng.poisson(rng.uniform(0.3, 5)))
+    calibre *= rng.uniform(0.5, 1.1)
+    if rng.random() < 0.35:
+        _basal_with_brush(cell, calibre, n_tips=int(rng.integers(4, 10)))
+    else:
+        trunk = _basal_without_brush(cell, calibre)
+        cell.axon(trunk.at(rng.uniform(50, 150)))
+    _side_stems(cell, int(rng.random() < 0.35), calibre, reach=rng.uniform(30, 130))
+    return cell
+
+
+def ven_many_stems(rng: Generator) -> Cell:
+    """The classical form: a large soma, 4 to 13 stems, and a long basal stem with a brush."""
+    cell = _spindle_soma(rng, rng.uniform(11.5, 21.5))
+    calibre = _log_uniform(rng, 4.5, 10)
+    _apical(cell, calibre, _log_uniform(rng, 170, 950), n_obliques=int(rng.integers(2, 11)))
+    calibre *= rng.uniform(0.65, 1.15)
+    _basal_with_brush(cell, calibre, n_tips=int(rng.integers(6, 20)))
+    _side_stems(cell, 2 + int(rng.triangular(0, 2, 10)), calibre, reach=rng.uniform(45, 170))
+    return cell
+
+
+def pyramidal(rng: Generator) -> Cell:
+    """One thick apical stem and a skirt of thinner basal stems."""
+    return _pyramidal(rng, apical_length=_log_uniform(rng, 150, 900))
+
+
+def pyramidal_cut_apical(rng: Generator) -> Cell:
+    """A pyramidal cell whose apical dendrite is only a stub."""
+    return _pyramidal(rng, apical_length=rng.uniform(15, 110))
+
+
+def pyramidal_thick_basal(rng: Generator) -> Cell:
+    """A pyramidal cell with one thick basal stem, which unlike a VEN's soon breaks up."""
+    return _pyramidal(rng, apical_length=_log_uniform(rng, 100, 800), has_thick_basal=True)
+
+
+def modified_pyramidal(rng: Generator) -> Cell:
+    """Two opposite stems, but a soma set off from them, no brush, and an axon at the soma."""
+    cell = Cell(rng, rng.uniform(8, 16), rng.uniform(1.4, 2.8), pole_width=0.15)
+    calibre = _log_uniform(rng, 3, 7)
+    _apical(cell, calibre, _log_uniform(rng, 180, 700), n_obliques=int(rng.integers(1, 9)))
+    trunk = _basal_without_brush(cell, calibre * rng.uniform(0.5, 1.0))
+    _side_stems(cell, int(rng.integers(0, 5)), calibre, reach=rng.uniform(60, 200))
+    on_stem = rng.random() < 0.3
+    cell.axon(trunk.at(rng.uniform(0, 25)) if on_stem else cell.on_soma(cell.turned(-UP, 20, 70)))
+    return cell
+
+
+def fork(rng: Generator) -> Cell:
+    """Two thick apical stems, over a basal stem that may be just like a VEN's."""
+    cell = Cell(rng, rng.uniform(9, 18), rng.uniform(1.5, 3.2), pole_width=0.4)
+    calibre = _log_uniform(rng, 3.5, 8)
+    one = cell.turned(UP, 18, 40)
+    for heading in (one, 2 * (one @ UP) * UP - one):
+        length, n_obliques = rng.uniform(150, 450), int(rng.integers(0, 5))
+        _apical(cell, calibre * rng.uniform(0.8, 1.1), length, n_obliques, heading)
+    if rng.random() < 0.5:
+        _basal_with_brush(cell, calibre * rng.uniform(0.7, 1.1), int(rng.integers(4, 12)))
+    else:
+        _basal_without_brush(cell, calibre * rng.uniform(0.7, 1.1))
+        cell.axon(cell.on_soma(cell.turned(-UP, 20, 70)))
+    _side_stems(cell, int(rng.integers(0, 4)), calibre, reach=rng.uniform(40, 150))
+    return cell
+
+
+def bipolar_interneuron(rng: Generator) -> Cell:
+    """Two opposite stems as in a VEN, but thin, on a smaller soma, and mostly tufted."""
+    cell = Cell(rng, rng.uniform(4.5, 12), rng.uniform(1.3, 2.6), pole_width=0.2)
+    cell.tip_diameter = rng.uniform(0.3, 0.9)
+    for pole in (UP, -UP):
+        heading = cell.turned(pole, 0, 25)
+        n_tips = int(rng.integers(1, 18))
+        diameter = rng.uniform(1.0, 2.2 if n_tips < 4 else 4.0)
+        reach, first_fork = rng.uniform(100, 380), _log_uniform(rng, 6, 70)
+        bud = cell.on_soma(heading)
+        cell.bush(bud, heading, diameter, n_tips, reach, Kind.BASAL, first_fork_um=first_fork)
+    _side_stems(cell, int(rng.choice([0, 0, 1, 1, 2])), 4, reach=rng.uniform(60, 250))
+    cell.axon(cell.on_soma(cell.turned(-UP, 20, 90)))
+    return cell
+
+
+def multipolar(rng: Generator) -> Cell:
+    """A stellate cell or an interneuron: stems of like calibre in every direction."""
+    cell = Cell(rng, _log_uniform(rng, 5, 20), rng.uniform(1.0, 1.6), pole_width=0.15)
+    calibre, reach, richness = rng.uniform(1.2, 5), rng.uniform(100, 350), rng.uniform(0.5, 8)
+    for _ in range(rng.integers(3, 10)):
+        heading = cell.turned(UP, 0, 180)
+        diameter, n_tips = calibre * rng.uniform(0.4, 1.1), 1 + rng.poisson(richness)
+        cell.bush(cell.on_soma(heading), heading, diameter, n_tips, reach, Kind.BASAL)
+    cell.axon(cell.on_soma(cell.turned(-UP, 0, 90)))
+    return cell
+
+
+CELL_TYPES: dict[str, Callable[[Generator], Cell]] = {
+    build.__name__: build
+    for build in (
+        ven_few_stems,
+        ven_many_stems,
+        pyramidal,
+        pyramidal_cut_apical,
+        pyramidal_thick_basal,
+        modified_pyramidal,
+        fork,
+        bipolar_interneuron,
+        multipolar,
+    )
+}
+
+
+def _log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _spindle_soma(rng: Generator, radius: float) -> Cell:
+    return Cell(rng, radius, elongation=rng.uniform(2.3, 5), pole_width=0.45)
+
+
+def _pyramidal(rng: Generator, apical_length: float, has_thick_basal: bool = False) -> Cell:
+    # As large as VENs too, so that the soma's size alone cannot decide.
+    cell = Cell(rng, rng.uniform(5, 20), rng.uniform(1.0, 1.8), pole_width=0.2)
+    calibre = _log_uniform(rng, 2.2, 10)
+    richness = _log_uniform(rng, 0.4, 7)
+    n_obliques = rng.poisson(min(apical_length, 300) / 300 * (1 + 1.7 * richness))
+    _apical(cell, calibre, apical_length, n_obliques)
+    reach = rng.uniform(70, 300)
+    n_stems = int(rng.triangular(2, 4, 11))
+    if has_thick_basal:
+        heading = cell.turned(-UP, 0, 50)
+        diameter, n_tips = calibre * rng.uniform(0.55, 1.0), 2 + rng.poisson(1.5 * richness)
+        bud, first_fork = cell.on_soma(heading), rng.uniform(5, 32)
+        cell.bush(bud, heading, diameter, n_tips, 1.2 * reach, Kind.BASAL, first_fork_um=first_fork)
+    for _ in range(n_stems - has_thick_basal):
+        heading = cell.turned(-UP, 10, 115)
+        diameter = np.clip(calibre * rng.uniform(0.18, 0.65), cell.tip_diameter, 5.5)
+        n_tips = 1 + rng.poisson(richness * rng.uniform(0.3, 1.4))
+        cell.bush(cell.on_soma(heading), heading, diameter, n_tips, reach, Kind.BASAL)
+    cell.axon(cell.on_soma(cell.turned(-UP, 0, 25)))
+    return cell
+
+
+def _trunk(
+    cell: Cell, heading: Floats, length: float, calibre: float, kind: Kind, lasting: float
+) -> Twig:
+    """A thick stem that keeps a share, `lasting`, of its calibre in the end."""
+    diameters = calibre, max(calibre * lasting, cell.tip_diameter)
+    taper = _log_uniform(cell.rng, 45, 220)
+    bud = cell.on_soma(heading)
+    return cell.twig(bud, heading, length, diameters, kind, taper_um=taper, wander=0.6)
+
+
+def _apical(
+    cell: Cell, calibre: float, length: float, n_obliques: int, heading: Floats | None = None
+) -> None:
+    rng = cell.rng
+    heading = cell.turned(UP, 0, 10) if heading is None else heading
+    divides_at = rng.uniform(0.25, 0.85) * length if length > 120 and rng.random() < 0.4 else length
+    trunk = _trunk(cell, heading, divides_at, calibre, Kind.APICAL, rng.uniform(0.12, 0.45))
+    obliques = rng.uniform(8, max(min(divides_at - 5, 260), 9), n_obliques)
+    cell.side_branches(trunk, obliques, rng.uniform(35, 190), Kind.APICAL)
+    for _ in range(2 if divides_at < length else 0):
+        end, n_tips = trunk.end, int(rng.integers(1, 4))
+        direction, rest = cell.turned(end.heading, 10, 35), length - divides_at
+        cell.bush(
+            end, direction, 0.75 * end.diameter, n_tips, rest, Kind.APICAL, first_fork_um=rest / 2
+        )
+
+
+def _basal_without_brush(cell: Cell, calibre: float) -> Twig:
+    rng = cell.rng
+    length = rng.uniform(90, 330)
+    trunk = _trunk(cell, cell.turned(-UP, 0, 28), length, calibre, Kind.BASAL, rng.uniform(0.1, 0.4))
+    branches = rng.uniform(8, 0.9 * length, rng.poisson(rng.uniform(0.3, 3.5)))
+    cell.side_branches(trunk, branches, rng.uniform(35, 150), Kind.BASAL)
+    return trunk
+
+
+def _basal_with_brush(cell: Cell, calibre: float, n_tips: int) -> None:
+    rng = cell.rng
+    length = rng.uniform(45, 190)
+    heading = cell.turned(-UP, 0, 22)
+    trunk = _trunk(cell, heading, length, calibre, Kind.BASAL, rng.uniform(0.5, 0.85))
+    early = rng.uniform(8, length - 15, rng.poisson(1.2))
+    cell.side_branches(trunk, early, rng.uniform(35, 130), Kind.BASAL)
+    reach = rng.uniform(50, 170)
+    n_tufts = int(rng.integers(3, min(n_tips, 6) + 1))
+    # Each tuft has a node of its own, counted back from the end of the stem.
+    for i, extra in enumerate(rng.multinomial(n_tips - n_tufts, np.full(n_tufts, 1 / n_tufts))):
+        bud = trunk.at(length - 5 * i)
+        diameter = max(bud.diameter * rng.uniform(0.2, 0.42), cell.tip_diameter)
+        cell.bush(bud, cell.turned(bud.heading, 10, 70), diameter, 1 + extra, reach, Kind.BASAL)
+    cell.axon(trunk.at(length - 2.5 - 5 * int(rng.integers(0, 3))))
+
+
+def _side_stems(cell: Cell, n_stems: int, trunk_calibre: float, reach: float) -> None:
+    rng = cell.rng
+    for _ in range(n_stems):
+        heading = cell.turned(UP, 40, 140)
+        diameter = np.clip(trunk_calibre * rng.uniform(0.15, 0.45), cell.tip_diameter, 3)
+        n_tips = int(rng.choice([1, 1, 1, 2, 2, 3]))
+        cell.bush(cell.on_soma(heading), heading, diameter, n_tips, reach, Kind.BASAL)
