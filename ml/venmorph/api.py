@@ -1,0 +1,87 @@
+"""The three things that one asks of a file."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from venmorph.io import ReadOptions, Source, Upload, read
+from venmorph.measure.lmeasure import lmeasure
+from venmorph.measure.morphometrics import Morphometrics, morphometrics
+from venmorph.models.folder import Models, shipped_models
+from venmorph.qc import Thresholds, run_checks
+from venmorph.results import Classification, Measurement, QualityReport
+from venmorph.verdict import judge
+
+Convention = Literal["standard", "lmeasure"]
+
+
+def classify(
+    source: Source,
+    *,
+    options: ReadOptions | None = None,
+    thresholds: Thresholds | None = None,
+    models: Models | None = None,
+    heatmaps: bool = True,
+    name: str | None = None,
+) -> Classification:
+    """Say whether a cell is a von Economo neuron or a pyramidal cell, and why.
+
+    Parameters
+    ----------
+    source
+        A path, an `Upload`, a `Neuron`, or a NeuroM or MorphIO morphology.
+    options
+        The file's units and Z shrinkage.
+    thresholds
+        The limits of the quality checks.
+    models
+        From `Models.load`; the shipped models if left out.
+    name
+        What to call the cell in the result; the file's name if left out.
+
+    Raises
+    ------
+    ReadError
+        If the file cannot be read. A readable file that cannot be judged is `undetermined`.
+    """
+    neuron = read(source, options)
+    return judge(neuron, name or _name(source), models or shipped_models(), thresholds, heatmaps)
+
+
+def measure(
+    source: Source,
+    convention: Convention = "standard",
+    *,
+    options: ReadOptions | None = None,
+    thresholds: Thresholds | None = None,
+    name: str | None = None,
+) -> Measurement:
+    """Measure a cell: true quantities, or the study's L-Measure columns. See `classify`."""
+    neuron = read(source, options)
+    values: Morphometrics = (
+        dict(lmeasure(neuron)) if convention == "lmeasure" else morphometrics(neuron)
+    )
+    return Measurement(
+        name=name or _name(source),
+        convention=convention,
+        morphometrics=values,
+        qc=tuple(flag for flag in run_checks(neuron, thresholds) if flag.severity != "info"),
+    )
+
+
+def check(
+    source: Source,
+    *,
+    options: ReadOptions | None = None,
+    thresholds: Thresholds | None = None,
+    name: str | None = None,
+) -> QualityReport:
+    """Run the quality checks on a cell. See `classify`."""
+    flags = run_checks(read(source, options), thresholds)
+    return QualityReport(name=name or _name(source), qc=flags)
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    return source.name if isinstance(source, Upload) else "cell"

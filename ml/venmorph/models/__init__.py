@@ -1,0 +1,1 @@
+"""The models that vote on a cell, and the folder that stores them."""

@@ -1,0 +1,67 @@
+"""What the table models see: quantities that the study's columns give and tracing leaves alone.
+
+Left out are node spacing, fragmentation, fractal dimension, contraction and the sums over
+nodes, which follow the tracer's clicks; the extents, which follow the slide's orientation; and
+the angles and diameter ratios at forks, which follow shrinkage and the next click.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from venmorph.measure.lmeasure import lmeasure
+from venmorph.neuron import Neuron
+from venmorph.soma import Soma
+from venmorph.types import Floats
+
+READABLE_NAMES = {
+    "n_stems": "Number of stems",
+    "n_forks": "Number of forks",
+    "forks_per_stem": "Forks for each stem",
+    "max_branch_order": "Highest branch order",
+    "order_for_forks": "Branch order for the number of forks",
+    "partition_asymmetry": "Partition asymmetry",
+    "soma_radius_um": "Soma radius (µm)",
+    "reach_um": "Reach from the soma (µm)",
+    "length_over_reach": "Straightened length over reach",
+    "mean_diameter_um": "Mean diameter (µm)",
+    "calibre_spread": "Spread of calibre",
+}
+FEATURES = tuple(READABLE_NAMES)
+
+
+def features_of_rows(columns: Mapping[str, Floats]) -> Floats:
+    """Turn L-Measure columns into a matrix with one column for each of `FEATURES`."""
+    soma_radius = np.cbrt(columns["Soma_surface"] / (8 * np.pi))
+    n_stems = columns["N_stems$Total_sum"]
+    n_forks = columns["N_bifs$Total_sum"] - 1
+    order = columns["Branch_Order$Maximum"]
+    reach = columns["EucDistance$Maximum"]
+    # L-Measure counts the soma as a cylinder of cable.
+    length = np.maximum(columns["Length$Total_sum"] - 2 * soma_radius, 1e-6)
+    surface = np.maximum(columns["Surface$Total_sum"] - 4 * np.pi * soma_radius**2, 1e-6)
+    volume = columns["Volume$Total_sum"] - 2 * np.pi * soma_radius**3
+    features = {
+        "n_stems": n_stems,
+        "n_forks": n_forks,
+        "forks_per_stem": n_forks / np.maximum(n_stems, 1),
+        "max_branch_order": order,
+        "order_for_forks": order / np.log2(n_forks + 2),
+        "partition_asymmetry": columns["Partition_asymmetry$Average"],
+        "soma_radius_um": soma_radius,
+        "reach_um": reach,
+        # Coarser tracing shortens the cable and straightens it; the product hardly moves.
+        "length_over_reach": length * columns["Contraction$Average"] / np.maximum(reach, 1e-6),
+        "mean_diameter_um": surface / (np.pi * length),
+        # The mean of the squared diameter over the square of its mean: 1 for even cable.
+        "calibre_spread": 4 * np.pi * volume * length / surface**2,
+    }
+    return np.column_stack([features[name] for name in FEATURES])
+
+
+def features_of_cell(neuron: Neuron) -> Floats:
+    """The features of a cell's dendritic tree, whatever its axon and its style of soma."""
+    columns = lmeasure(replace(neuron.dendritic_tree, soma=Soma()))
+    row: Floats = features_of_rows({name: np.array([v]) for name, v in columns.items()})[0]
+    return row

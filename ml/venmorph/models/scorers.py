@@ -1,0 +1,160 @@
+"""Fitted two-class models as plain arrays: what is saved, and all that serving needs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit, ndtr
+
+from venmorph.types import Floats, Ints
+
+# Each link, by the name of the scale on which the leaves add up.
+_LINKS: dict[str, Callable[[Floats], Floats]] = {
+    "probability": lambda total: np.clip(total, 0, 1),
+    "log_odds": expit,
+    "probit": ndtr,
+}
+
+
+class Tree(NamedTuple):
+    """One decision tree, root first. A row goes left if its feature is at most the threshold."""
+
+    left: list[int]
+    """-1 at a leaf."""
+    right: list[int]
+    feature: list[int]
+    threshold: list[float]
+    value: list[float]
+    cover: list[float]
+    """How much of the training data reaches each node."""
+
+
+@dataclass(frozen=True)
+class TreeSum:
+    """A sum of trees through a link, averaged over posterior draws where there are several.
+
+    Each leaf is a box, `lower < x <= upper`. `passing` is, for each feature, the share of the
+    training data that the splits on that feature send towards the leaf.
+    """
+
+    lower: Floats
+    upper: Floats
+    passing: Floats
+    value: Floats
+    draw: Ints
+    offset: float
+    scale: str
+
+    @classmethod
+    def of(cls, draws: Iterable[Iterable[Tree]], n_features: int, offset: float, scale: str) -> Self:
+        leaves = [
+            (*leaf, draw)
+            for draw, trees in enumerate(draws)
+            for tree in trees
+            for leaf in _leaves(tree, n_features)
+        ]
+        lower, upper, passing, value, draw = (np.array(part) for part in zip(*leaves, strict=True))
+        return cls(lower, upper, passing, value, draw, offset, scale)
+
+    def probability(self, rows: Floats) -> Floats:
+        rows = rows.astype(np.float32)
+        inside = np.ones((len(rows), len(self.value)), bool)
+        for column, lower, upper in zip(rows.T[:, :, None], *self._bounds, strict=True):
+            inside &= (column > lower) & (column <= upper)
+        totals = np.add.reduceat(inside * self.value, self._draw_starts, axis=1)
+        mean: Floats = _LINKS[str(self.scale)](totals + self.offset).mean(axis=1)
+        return mean
+
+    def shap(self, row: Floats) -> tuple[float, Floats]:
+        """The expected score, and the exact path-dependent SHAP value of each feature.
+
+        A leaf's game is a product with one factor for each feature, so each Shapley value is the
+        integral of a polynomial over [0, 1], which Gauss-Legendre quadrature gives exactly.
+        """
+        leaf, feature, passing = self._splits
+        x = row.astype(np.float32)[feature]
+        gain = ((x > self.lower[leaf, feature]) & (x <= self.upper[leaf, feature])) - passing
+        points, weights = np.polynomial.legendre.leggauss(len(feature) // 2 + 1)
+        factors = np.maximum(passing + gain * (points[:, None, None] + 1) / 2, 1e-300)
+        others = factors.prod(axis=1, keepdims=True) / factors
+        value = self.value / len(self._draw_starts)
+        shares = np.tensordot(weights / 2, others, 1) * gain * value
+        expected = float(self.offset + passing.prod(axis=0) @ value)
+        return expected, np.bincount(feature.ravel(), shares.ravel(), len(row)).astype(float)
+
+    @cached_property
+    def _bounds(self) -> tuple[Floats, Floats]:
+        return self.lower.T.copy(), self.upper.T.copy()
+
+    @cached_property
+    def _draw_starts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.draw, prepend=-1))
+
+    @cached_property
+    def _splits(self) -> tuple[Ints, Ints, Floats]:
+        """The features on each leaf's path, padded with others, whose factor is always 1."""
+        is_used = np.isfinite(self.lower) | np.isfinite(self.upper)
+        feature = np.argsort(~is_used, axis=1)[:, : max(is_used.sum(axis=1).max(), 1)].T.copy()
+        leaf = np.arange(len(self.value))
+        return leaf, feature, self.passing[leaf, feature]
+
+
+def _leaves(tree: Tree, n_features: int) -> Iterable[tuple[Floats, Floats, Floats, float]]:
+    open_nodes = [(0, np.full(n_features, -np.inf), np.full(n_features, np.inf), np.ones(n_features))]
+    while open_nodes:
+        node, lower, upper, passing = open_nodes.pop()
+        if tree.left[node] < 0:
+            yield lower, upper, passing, tree.value[node]
+            continue
+        feature, threshold = tree.feature[node], tree.threshold[node]
+        left, right = tree.left[node], tree.right[node]
+        both = tree.cover[left] + tree.cover[right]
+        share = tree.cover[left] / both if both else 0.5
+        below, above = upper.copy(), lower.copy()
+        below[feature], above[feature] = min(upper[feature], threshold), max(lower[feature], threshold)
+        for child, box, part in ((left, (lower, below), share), (right, (above, upper), 1 - share)):
+            narrowed = passing.copy()
+            narrowed[feature] *= part
+            open_nodes.append((child, *box, narrowed))
+
+
+@dataclass(frozen=True)
+class KernelSum:
+    """Gaussian kernels on standardised features, through a logistic link."""
+
+    mean: Floats
+    deviation: Floats
+    support: Floats
+    weight: Floats
+    gamma: float
+    offset: float
+
+    def probability(self, rows: Floats) -> Floats:
+        distance = cdist((rows - self.mean) / self.deviation, self.support, "sqeuclidean")
+        probability: Floats = expit(np.exp(-self.gamma * distance) @ self.weight + self.offset)
+        return probability
+
+
+@dataclass(frozen=True)
+class HingeSum:
+    """Terms `max(0, sign * (x - knot))`, or plain `x` where sign is 0, through a logistic link."""
+
+    feature: Ints
+    knot: Floats
+    sign: Floats
+    weight: Floats
+    offset: float
+
+    def terms(self, rows: Floats) -> Floats:
+        x = rows[:, self.feature]
+        return np.where(self.sign == 0, x, np.maximum(0, self.sign * (x - self.knot)))
+
+    def probability(self, rows: Floats) -> Floats:
+        probability: Floats = expit(self.terms(rows) @ self.weight + self.offset)
+        return probability
+
+
+Scorer = TreeSum | KernelSum | HingeSum

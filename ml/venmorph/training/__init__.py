@@ -1,0 +1,1 @@
+"""Building model folders. Nothing here is needed to classify."""

@@ -1,0 +1,147 @@
+"""Train the network, from a checkpoint where there is one."""
+
+import hashlib
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from venmorph.training.network import Network
+from venmorph.training.pictures import Pictures
+from venmorph.types import Ints
+
+log = logging.getLogger(__name__)
+# The head starts from nothing, so it must learn faster than the pretrained layers.
+_HEAD_RATE_FACTOR = 10
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Adam with a cosine schedule on cross-entropy. The defaults are the study's."""
+
+    epochs: int = 10
+    batch_size: int = 16
+    learning_rate: float = 1e-4
+    label_smoothing: float = 0.0
+    frozen_blocks: int = 0
+    """How many of the five blocks keep their ImageNet weights. Three halves the time on a CPU."""
+    seed: int = 0
+
+
+def train_network(
+    pictures: Pictures,
+    classes: Ints,
+    recipe: Recipe,
+    checkpoint: Path | None = None,
+    pretrained: Path | None = None,
+) -> Network:
+    """Fit one network to all views of all cells, with random flips. Uses CUDA where present.
+
+    Parameters
+    ----------
+    pictures
+        Shape (cells, views, rows, columns).
+    classes
+        Each cell's class, counted from 0.
+    checkpoint
+        Where progress is saved. It is resumed only if it is of these same data and recipe.
+    """
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.manual_seed(recipe.seed)
+    images = torch.from_numpy(pictures).flatten(0, 1).unsqueeze(1).to(device)
+    targets = torch.from_numpy(np.repeat(classes, pictures.shape[1])).long().to(device)
+    class_weight = len(targets) / torch.bincount(targets)
+
+    network = Network(int(classes.max()) + 1).to(device)
+    network.start_from_imagenet(pretrained, images[torch.randperm(len(images))[:24]] / 255)
+    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    frozen, tuned = network.split(recipe.frozen_blocks)
+    head = [network.head.weight, network.bias]
+    optimiser = torch.optim.Adam([{"params": tuned.parameters()}, {"params": head}], fused=True)
+    run = hashlib.sha256(repr(recipe).encode() + classes.tobytes() + pictures[::17].tobytes())
+    done = _resume(checkpoint, run.hexdigest(), network, optimiser)
+
+    batches = _batches(len(images), recipe)
+    losses = []
+    for step in range(done, len(batches)):
+        warm_up = min((step + 1) / (0.03 * len(batches)), 1)
+        cosine = (1 + math.cos(math.pi * step / len(batches))) / 2
+        for group, factor in zip(optimiser.param_groups, (1, _HEAD_RATE_FACTOR), strict=True):
+            group["lr"] = factor * recipe.learning_rate * warm_up * cosine
+        batch = torch.from_numpy(batches[step]).to(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+            with torch.no_grad():
+                maps = frozen(network.normalise(_flipped(images[batch] / 255)))
+            logits = network.logits(network.head(tuned(maps)))
+        loss = torch.nn.functional.cross_entropy(
+            logits.float(), targets[batch], class_weight, label_smoothing=recipe.label_smoothing
+        )
+        optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        losses.append(loss.detach())
+
+        if (step + 1) % _steps_between_saves(recipe, device) == 0 or step + 1 == len(batches):
+            log.info("Network: step %d of %d, loss %.3f", step + 1, len(batches), _mean(losses))
+            losses = []
+            if checkpoint is not None:
+                _save(checkpoint, run.hexdigest(), step + 1, network, optimiser)
+    network.centre_head()
+    return network.cpu().eval()
+
+
+def _batches(n_images: int, recipe: Recipe) -> list[Ints]:
+    rng = np.random.default_rng(recipe.seed)
+    n_batches = math.ceil(n_images / recipe.batch_size)
+    return [
+        batch
+        for _ in range(recipe.epochs)
+        for batch in np.array_split(rng.permutation(n_images), n_batches)
+    ]
+
+
+def _flipped(images: Tensor) -> Tensor:
+    """Batches are shuffled, so flipping by position in the batch is flipping at random."""
+    images[1::2] = images[1::2].flip(2)
+    images[len(images) // 2 :] = images[len(images) // 2 :].flip(3)
+    return images
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    """A processor without it emulates bfloat16, many times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def _steps_between_saves(recipe: Recipe, device: torch.device) -> int:
+    return max((30_000 if device.type == "cuda" else 1000) // recipe.batch_size, 1)
+
+
+def _mean(losses: list[Tensor]) -> float:
+    return float(torch.stack(losses).mean())
+
+
+def _save(
+    path: Path, run: str, step: int, network: Network, optimiser: torch.optim.Optimizer
+) -> None:
+    partial = path.with_suffix(".partial")
+    state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+    torch.save({"run": run, "step": step, **state}, partial)
+    partial.replace(path)
+
+
+def _resume(path: Path | None, run: str, network: Network, optimiser: torch.optim.Optimizer) -> int:
+    if path is None or not path.exists():
+        return 0
+    saved = torch.load(path, map_location="cpu", weights_only=True)
+    if saved["run"] != run:
+        return 0
+    network.load_state_dict(saved["network"])
+    optimiser.load_state_dict(saved["optimiser"])
+    log.info("Network: resuming after step %d", saved["step"])
+    return int(saved["step"])
