@@ -1,0 +1,1 @@
+"""The command line, the HTTP service and the job queue round the venmorph library."""

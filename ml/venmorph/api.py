@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from venmorph.io import ReadOptions, Source, Upload, read
-from venmorph.measure.lmeasure import lmeasure
-from venmorph.measure.morphometrics import Morphometrics, morphometrics
-from venmorph.models.folder import Models, shipped_models
+from venmorph.morphometry.lmeasure import lmeasure
+from venmorph.morphometry.morphometrics import Morphometrics, morphometrics
+from venmorph.models.folder import Models, load_models
 from venmorph.qc import Thresholds, run_checks
 from venmorph.results import Classification, Measurement, QualityReport
 from venmorph.verdict import judge
@@ -45,7 +45,7 @@ def classify(
         If the file cannot be read. A readable file that cannot be judged is `undetermined`.
     """
     neuron = read(source, options)
-    return judge(neuron, name or _name(source), models or shipped_models(), thresholds, heatmaps)
+    return judge(neuron, name or _name(source), models or load_models(None), thresholds, heatmaps)
 
 
 def measure(

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from venmorph.measure.stems import Stem, stems_of
+from venmorph.morphometry.stems import Stem, stems_of
 from venmorph.neuron import Neuron, angles_deg, norm
 from venmorph.types import Record
 

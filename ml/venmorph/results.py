@@ -3,7 +3,7 @@
 from venmorph.criteria import Criterion, Status
 from venmorph.explain import Explanation
 from venmorph.flags import Flag
-from venmorph.measure.morphometrics import Morphometrics
+from venmorph.morphometry.morphometrics import Morphometrics
 from venmorph.types import Record
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from venmorph.edits import prune
-from venmorph.measure.stems import stems_of
+from venmorph.morphometry.stems import stems_of
 from venmorph.neuron import Neuron, norm
 from venmorph.qc import Thresholds, cell_body, size
 from venmorph.qc.topology import MIN_FORKS_FOR_DENSITY
@@ -44,7 +44,15 @@ def has_absurd_soma(neuron: Neuron) -> bool:
     return not _LIMITS.min_soma_radius_um <= neuron.radius[0] <= _LIMITS.max_soma_radius_um
 
 
-def unusable_because(neuron: Neuron) -> Iterator[str]:
+def obstacles(neuron: Neuron, cortical_only: bool) -> list[str]:
+    """Why a cell is `undetermined`. Empty if it can be judged."""
+    reasons = list(_unusable_because(neuron))
+    if reasons or not cortical_only:
+        return reasons
+    return list(_foreign_because(judged_tree(neuron)))
+
+
+def _unusable_because(neuron: Neuron) -> Iterator[str]:
     """Why no model at all could judge this file."""
     for flag in (*neuron.repairs, *cell_body.missing(neuron, _LIMITS), *size.scale(neuron, _LIMITS)):
         if flag.severity == "error":
@@ -57,7 +65,7 @@ def unusable_because(neuron: Neuron) -> Iterator[str]:
         yield "The dendrites have no usable radii, and their calibre is the main evidence."
 
 
-def foreign_because(tree: Neuron) -> Iterator[str]:
+def _foreign_because(tree: Neuron) -> Iterator[str]:
     """Why a judged tree is not that of a cortical projection neuron."""
     reach, n_stems = tree.radial_distance.max(), len(tree.stems)
     if reach < MIN_REACH_UM:

@@ -8,7 +8,7 @@ from venmorph import scope
 from venmorph.criteria import measure_criteria, overall
 from venmorph.explain import Explanation, attributions, heat_shares
 from venmorph.labels import UNDETERMINED, VON_ECONOMO
-from venmorph.measure.morphometrics import morphometrics
+from venmorph.morphometry.morphometrics import morphometrics
 from venmorph.models.cnn import Reading
 from venmorph.models.features import features_of_cell
 from venmorph.models.folder import Models
@@ -77,14 +77,11 @@ def judge(
         "qc": flags,
         "model_version": manifest.version,
     }
-    obstacles = list(scope.unusable_because(neuron))
-    if not obstacles:
-        tree = scope.judged_tree(neuron)
-        obstacles = list(scope.foreign_because(tree)) if manifest.cortical_only else []
-    if obstacles:
+    if obstacles := scope.obstacles(neuron, manifest.cortical_only):
         summary = " ".join(["Undetermined.", *obstacles])
         return Classification(label=UNDETERMINED, summary=summary, review=obstacles, **known)
 
+    tree = scope.judged_tree(neuron)
     votes = vote(tree, models)
     best = int(votes.combined.argmax())
     classes, label = manifest.classes, manifest.classes[best]

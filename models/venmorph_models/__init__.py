@@ -1,0 +1,1 @@
+"""The shipped models, as package data. MODEL_CARD.md describes them."""

@@ -45,7 +45,7 @@ def largest_of(neurons: list[Neuron]) -> Neuron:
         "error",
         f"The file holds {len(neurons)} somata. Measures and checks cover only the cell with "
         f"the most nodes, whose soma is node {largest.ids[0]}.",
-        "Use the split option to get a result for each cell, or save one cell to a file.",
+        "Split the file (--split, or ?cell=N over HTTP), or save one cell to a file.",
         value=len(neurons),
         threshold=1,
         unit="somata",

@@ -4,18 +4,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from venmorph.io.limits import MAX_CELLS
 from venmorph.types import Record
 
 _MICROMETRES_PER = {"um": 1.0, "nm": 1e-3, "mm": 1e3, "m": 1e6}
 
 
 class ReadOptions(Record):
-    """How to scale a file's numbers to micrometres of living tissue."""
+    """How to scale a file's numbers to micrometres of living tissue, and which cell to take."""
 
     units: Literal["um", "nm", "mm", "m"] | Annotated[float, Field(ge=1e-6, le=1e6)] = "um"
     """The unit of coordinates and radii: a name, or the micrometres in one unit (pixel size)."""
     z_shrinkage: Annotated[float, Field(ge=0.01, le=100)] = 1.0
     """What to multiply Z by: 2 for a section that shrank to half its thickness."""
+    cell: Annotated[int, Field(ge=1, le=MAX_CELLS)] | None = None
+    """Which cell to read from a file of several, counted from 1."""
 
     @property
     def micrometres_per_unit(self) -> float:

@@ -21,7 +21,6 @@ from venmorph.io.swc import parse_swc
 from venmorph.io.tracing import Tracing
 from venmorph.neuron import Neuron
 
-SUFFIXES = (".swc", ".eswc", ".asc", ".xml", ".h5", ".dat")
 _EXPORT_DAT = (
     "This is a binary Neurolucida .DAT file, which only Neurolucida reads. Open it there, choose "
     "File > Save As (or Export), and save it as XML or ASC. Both keep the soma's outline; a "
@@ -70,7 +69,12 @@ def read(source: Source, options: ReadOptions | None = None) -> Neuron:
     ReadError
         If the file cannot be read. It names the cause, and the line where there is one.
     """
-    return largest_of(read_cells(source, options))
+    cells = read_cells(source, options)
+    if options is None or options.cell is None:
+        return largest_of(cells)
+    if options.cell > len(cells):
+        raise ReadError(f"There is no cell {options.cell}: the file holds {len(cells)}.")
+    return cells[options.cell - 1]
 
 
 def read_cells(source: Source, options: ReadOptions | None = None) -> list[Neuron]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from venmorph.measure.lmeasure import lmeasure
+from venmorph.morphometry.lmeasure import lmeasure
 from venmorph.neuron import Neuron
 from venmorph.soma import Soma
 from venmorph.types import Floats

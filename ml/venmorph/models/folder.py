@@ -80,8 +80,9 @@ class Models:
 
 
 @cache
-def shipped_models() -> Models:
-    return Models.load(SHIPPED)
+def load_models(folder: Path | None) -> Models:
+    """Load a folder, or the shipped models, once in a process."""
+    return Models.load(folder or SHIPPED)
 
 
 def save_models(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from venmorph.flags import count
-from venmorph.measure.stems import apical_stem, stems_of
+from venmorph.morphometry.stems import apical_stem, stems_of
 from venmorph.neuron import Ending, Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds

@@ -6,6 +6,8 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
+from venmorph.render.drawing import to_png
+from venmorph.render.fonts import font
 from venmorph.render.views import SIZE_PX, VIEWS
 from venmorph.types import Floats
 
@@ -38,10 +40,15 @@ def heatmap_png(view: str, ink: Floats, heat: Floats) -> bytes:
     left, bottom, colour = 14, PICTURE_PX - 14, INK_LEVELS - 1
     draw = ImageDraw.Draw(picture)
     draw.rectangle((left, bottom - 2, left + round(bar_um / window_um * PICTURE_PX), bottom), colour)
-    draw.text((left, bottom - 20), f"{bar_um} um", colour, font_size=13)
-    file = io.BytesIO()
-    picture.save(file, "PNG", compress_level=3)
-    return file.getvalue()
+    draw.text((left, bottom - 20), f"{bar_um} µm", colour, font(13))
+    return to_png(picture)
+
+
+def without_heat(png: bytes) -> bytes:
+    """The plain view under a heatmap: the same picture with every level of heat made white."""
+    picture = Image.open(io.BytesIO(png))
+    picture.putpalette(_PALETTE[: 3 * INK_LEVELS] * HEAT_LEVELS)
+    return to_png(picture)
 
 
 def _levels(values: Floats, n_levels: int) -> np.typing.NDArray[np.uint8]:

@@ -1,6 +1,5 @@
 """The table of Banovac et al. 2025: L-Measure columns, labels and archives of 761 real cells."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,10 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from venmorph.errors import ReadError
+from venmorph.labels import VON_ECONOMO
+from venmorph.morphometry.lmeasure import COLUMNS
+from venmorph.sheets import Sheet, load_sheet
 from venmorph.types import Floats, Mask
 
 Names = NDArray[np.str_]
-_NOT_MEASURES = ("file_name", "cell_name", "cell_type1")
+_STUDY_LABELS = {"von economo neuron": VON_ECONOMO}
 
 
 @dataclass(frozen=True)
@@ -25,21 +28,36 @@ class StudyTable:
     columns: dict[str, Floats]
 
     @classmethod
-    def read(cls, morphometrics_csv: Path, cells_csv: Path) -> Self:
-        """Join the published table to the sheet of labels, archives and suspect topologies."""
-        rows = _rows(morphometrics_csv)
-        about = {row["cell_name"]: row for row in _rows(cells_csv)}
-        cells = [about[row["cell_name"]] for row in rows]
+    def in_folder(cls, folder: Path) -> Self:
+        return cls.read(folder / "morphometrics.csv", folder / "cells.csv")
+
+    @classmethod
+    def read(cls, table_csv: Path, cells_csv: Path | None = None) -> Self:
+        """Read a table in the study's columns.
+
+        Labels, archives and suspect topologies come from the sheet of cells, joined by
+        `cell_name`, or with no such sheet from columns of the table itself.
+        """
+        table = load_sheet(table_csv, COLUMNS)
+        names = _first_of(table, ("cell_name", "file_name", "file"))
+        about, rows = table, list(range(len(table)))
+        if cells_csv is not None:
+            about = load_sheet(cells_csv, ["cell_name", "label"])
+            row_of = {name: i for i, name in enumerate(about.text("cell_name"))}
+            if absent := [name for name in names if name not in row_of]:
+                raise ReadError(f"{cells_csv.name} has no row for {', '.join(absent[:5])}.")
+            rows = [row_of[name] for name in names]
+        labels = [_STUDY_LABELS.get(x.casefold(), x) for x in _first_of(about, ("label", "cell_type1"))]
+        if "" in labels:
+            about.refuse(labels.index(""), "The label is empty")
+        archives = _first_of(about, ("archive", "lab", "donor"), default="")
+        suspect = _first_of(about, ("suspect_topology",), default="0")
         return cls(
-            names=np.array([cell["cell_name"] for cell in cells]),
-            labels=np.array([cell["label"] for cell in cells]),
-            archives=np.array([cell["archive"] for cell in cells]),
-            is_sound=np.array([cell["suspect_topology"] == "0" for cell in cells]),
-            columns={
-                name: np.array([float(row[name]) for row in rows])
-                for name in rows[0]
-                if name not in _NOT_MEASURES
-            },
+            names=np.array(names),
+            labels=np.array(labels)[rows],
+            archives=np.array(archives)[rows],
+            is_sound=np.array([x.lower() in ("", "0", "false") for x in suspect])[rows],
+            columns={name: table.numbers(name) for name in COLUMNS},
         )
 
     def where(self, wanted: Mask) -> Self:
@@ -52,6 +70,10 @@ class StudyTable:
         )
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+def _first_of(sheet: Sheet, columns: tuple[str, ...], default: str | None = None) -> list[str]:
+    for column in columns:
+        if column in sheet:
+            return sheet.text(column)
+    if default is None:
+        raise ReadError(f"{sheet.source} needs one of the columns {', '.join(columns)}.")
+    return [default] * len(sheet)

@@ -7,6 +7,26 @@ from venmorph.types import Floats, Mask
 
 Morphometrics = dict[str, int | float | None]
 
+_OF_EACH_PART = (
+    "n_stems",
+    "n_forks",
+    "n_tips",
+    "total_length_um",
+    "surface_um2",
+    "volume_um3",
+    "mean_diameter_um",
+    "max_reach_um",
+    "max_path_um",
+    "max_branch_order",
+    "mean_contraction",
+    "mean_partition_asymmetry",
+    "mean_fork_angle_deg",
+)
+NAMES = (
+    *("n_nodes", "soma_radius_um", "soma_length_um", "soma_width_um"),
+    *(prefix + name for prefix in ("", "dendrite_", "axon_") for name in _OF_EACH_PART),
+)
+
 
 def morphometrics(neuron: Neuron) -> Morphometrics:
     """Measure a cell. Names with no prefix cover all its neurites, detached pieces included.

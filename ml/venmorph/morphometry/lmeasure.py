@@ -12,6 +12,43 @@ from venmorph.errors import ReadError
 from venmorph.neuron import Kind, Neuron, angles_deg, norm
 from venmorph.types import Floats, Ints, Mask
 
+COLUMNS = (
+    "Soma_surface",
+    "Soma_Surface$Total_sum",
+    "Surface$Total_sum",
+    "Volume$Total_sum",
+    "N_stems$Total_sum",
+    "N_bifs$Total_sum",
+    "N_branch$Total_sum",
+    "Width$Maximum",
+    "Height$Maximum",
+    "Depth$Maximum",
+    "Diameter$Average",
+    "EucDistance$Maximum",
+    "EucDistance$Total_sum",
+    "PathDistance$Maximum",
+    "PathDistance$Total_sum",
+    "Branch_Order$Maximum",
+    "Branch_Order$Average",
+    "Contraction$Average",
+    "Contraction$Maximum",
+    "Fragmentation$Average",
+    "Fragmentation$Maximum",
+    "Partition_asymmetry$Average",
+    "Pk_classic$Average",
+    "Pk_classic$Maximum",
+    "Bif_ampl_local$Average",
+    "Bif_ampl_local$Total_sum",
+    "Fractal_Dim$Total_sum",
+    "Fractal_Dim$Average",
+    "Bif_ampl_remote$Average",
+    "Bif_ampl_remote$Maximum",
+    "Length$Total_sum",
+    "Length$Average",
+    "Rall_Power$Average",
+    "Soma_Width",
+    "Soma_Height",
+)
 _RALL_STEP, _RALL_MAX = 0.005, 5.0
 
 
@@ -93,7 +130,7 @@ def lmeasure(neuron: Neuron) -> dict[str, float]:
         "Soma_Width": extent(0, order == 0),
         "Soma_Height": extent(1, order == 0),
     }
-    return {name: float(value) for name, value in columns.items()}
+    return {name: float(columns[name]) for name in COLUMNS}
 
 
 def _mean(values: Floats) -> float:

@@ -1,0 +1,42 @@
+"""The `venmorph` command."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from pydantic import ValidationError
+
+from venmorph.errors import VenmorphError
+from venmorph_app.commands import classify, measure, qc, serve
+
+_COMMANDS = (serve, classify, measure, qc)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit with 0 if all went well, 1 if a file was refused or has an error, 2 on any other fault."""
+    parser = argparse.ArgumentParser(
+        prog="venmorph", description="Tell von Economo neurons from pyramidal cells."
+    )
+    parser.add_argument("--version", action="version", version=version("venmorph"))
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        command.add_to(subparsers)
+    args = parser.parse_args(arguments)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("venmorph").setLevel(logging.INFO)
+    try:
+        return int(args.run(args))
+    except BrokenPipeError:  # The reader, `head` perhaps, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except ValidationError as error:
+        causes = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors())
+        print(f"venmorph: {'; '.join(causes)}", file=sys.stderr)
+    except (VenmorphError, OSError) as error:
+        print(f"venmorph: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2

@@ -1,0 +1,99 @@
+"""`venmorph classify`: verdicts on files, folders and zips."""
+
+import argparse
+import json
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from venmorph.errors import VenmorphError
+from venmorph.io.archives import Entry
+from venmorph.neuron import Neuron
+from venmorph.qc import Thresholds
+from venmorph.render.heatmap import from_data_uri
+from venmorph.types import Record
+from venmorph_app.commands import common
+from venmorph_app.commands.common import emit
+from venmorph_app.file_names import printable
+from venmorph_app.settings import Settings
+
+
+def add_to(subparsers: common.Subparsers) -> None:
+    parser = subparsers.add_parser("classify", help="say whether each cell is a VEN, and why")
+    common.add_file_options(parser)
+    parser.add_argument("--format", choices=("table", "csv", "ndjson"), default="table")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write the heatmaps here")
+    parser.add_argument("--model", type=Path, metavar="DIR", help="your own model folder")
+    parser.add_argument("--server", metavar="URL", help="run as a job there; see VENMORPH_API_KEY")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from venmorph_app.result_table import csv_header, csv_row
+
+    entries = common.find_files(args)
+    pictures = common.OutputFolder(args.out, entries) if args.out else None
+    results = _on_server(args, entries) if args.server else _here(args, entries)
+    width = min(max(len(entry.name) for entry in entries) + 3 * args.split, 60)
+    header, row = {
+        "table": (f"{'name':<{max(width, 4)}}  label         p(VEN)  criteria        flags\n", partial(_table_row, width)),
+        "csv": (csv_header(), csv_row),
+        "ndjson": ("", lambda result: json.dumps(result) + "\n"),
+    }[args.format]
+    any_refused = False
+    for result in results:
+        heatmaps = result.pop("heatmaps", {})
+        if pictures and heatmaps:
+            files = {f"_{view}.png": from_data_uri(uri) for view, uri in heatmaps.items()}
+            pictures.write(result["name"], files)
+        emit(header + row(result))
+        header = ""
+        any_refused |= "error" in result
+    return int(any_refused)
+
+
+def _here(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[str, Any]]:
+    from venmorph.models.folder import load_models
+
+    model = args.model or Settings().model
+    load_models(model)  # A faulty folder is one error, not one for each file.
+    work = partial(_classify, model, common.thresholds(args), bool(args.out))
+    return (outcome.model_dump() for outcome in common.for_each_cell(args, entries, work))
+
+
+def _classify(
+    model: Path | None, thresholds: Thresholds, heatmaps: bool, cell: Neuron, name: str
+) -> Record:
+    from venmorph.api import classify
+    from venmorph.models.folder import load_models
+
+    return classify(cell, thresholds=thresholds, models=load_models(model), heatmaps=heatmaps, name=name)
+
+
+def _on_server(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[str, Any]]:
+    from venmorph_app.commands.remote import run_job
+
+    if args.model or args.threshold:
+        raise VenmorphError("With --server, the server's own model and thresholds apply.")
+    return run_job(args.server, entries, common.read_options(args), args.split, bool(args.out))
+
+
+def _table_row(width: int, result: dict[str, Any]) -> str:
+    from venmorph_app.result_table import describe_error
+
+    name = f"{printable(result['name']):<{max(width, 4)}}"
+    if "error" in result:
+        return f"{name}  refused       {printable(describe_error(result['error']))}\n"
+    p = result["p_von_economo"]
+    flags = " ".join(dict.fromkeys(flag["code"] for flag in result["qc"]))
+    line = (
+        f"{name}  {printable(result['label']):<12}  {'-' if p is None else f'{p:.2f}':>6}  "
+        f"{result['classical_criteria']:<14}  {flags}"
+    )
+    reasons = (
+        textwrap.fill(reason, 100, initial_indent="    review: ", subsequent_indent=" " * 12)
+        for reason in result["review"]
+    )
+    return "\n".join([line.rstrip(), *reasons]) + "\n"

@@ -1,0 +1,153 @@
+"""What the commands that take files share: their options, their loop and their output folder."""
+
+import argparse
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic
+
+from tqdm import tqdm
+
+from venmorph.errors import VenmorphError
+from venmorph.io import ReadOptions, read, read_cells
+from venmorph.io.archives import Entry, Listing, Loader, numbered
+from venmorph.neuron import Neuron
+from venmorph.qc import Thresholds
+from venmorph_app.file_names import printable, safe_stem
+from venmorph_app.outcomes import Refusal, Result, or_refusal
+from venmorph_app.settings import Settings, usable_cores
+
+if TYPE_CHECKING:
+    Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Subparsers = object
+
+# Starting a process costs about as much as this many cells.
+_FILES_FOR_EACH_PROCESS = 8
+_loader = Loader()
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders or zips")
+    parser.add_argument("--units", default="um", help="um, nm, mm, m, or the µm in one unit (default um)")
+    parser.add_argument(
+        "--z-shrinkage", type=float, default=1, metavar="FACTOR", help="multiply Z by this"
+    )
+    parser.add_argument("--split", action="store_true", help="one result for each cell of a file")
+    parser.add_argument(
+        "--threshold",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a quality check's limit, such as z_jump_um=20",
+    )
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(units=args.units, z_shrinkage=args.z_shrinkage)
+
+
+def thresholds(args: argparse.Namespace) -> Thresholds:
+    changes = dict(setting.partition("=")[::2] for setting in args.threshold)
+    return Thresholds.model_validate(Settings().qc.model_dump() | changes)
+
+
+def find_files(args: argparse.Namespace) -> list[Entry]:
+    listing = Listing.of(args.paths)
+    if listing.skipped:
+        some = ", ".join(map(printable, listing.skipped[:3]))
+        note(f"Passed over {len(listing.skipped)} that are not SWC, ASC, XML or H5, such as {some}")
+    if not listing.entries:
+        raise VenmorphError("Found no SWC, ASC, XML or H5 file.")
+    return listing.entries
+
+
+@dataclass(frozen=True)
+class _Task(Generic[Result]):
+    work: Callable[[Neuron, str], Result]
+    options: ReadOptions
+    split: bool
+
+    def __call__(self, entry: Entry) -> list[Result | Refusal]:
+        cells = or_refusal(entry.name, partial(self._read, entry))
+        if isinstance(cells, Refusal):
+            return [cells]
+        names = numbered(entry.name, len(cells))
+        return [or_refusal(n, partial(self.work, c, n)) for c, n in zip(cells, names, strict=True)]
+
+    def _read(self, entry: Entry) -> list[Neuron]:
+        upload = _loader.load(entry)
+        return read_cells(upload, self.options) if self.split else [read(upload, self.options)]
+
+
+def for_each_cell(
+    args: argparse.Namespace, entries: list[Entry], work: Callable[[Neuron, str], Result]
+) -> Iterator[Result | Refusal]:
+    """Do some work on every cell, on all cores, and yield the outcomes in the files' order."""
+    task = _Task(work, read_options(args), args.split)
+    n_processes = min(usable_cores(), len(entries) // _FILES_FOR_EACH_PROCESS)
+    outcomes = map(task, entries) if n_processes < 2 else _in_processes(task, entries, n_processes)
+    with _loader:
+        for of_file in progress_bar(len(entries), outcomes):
+            yield from of_file
+
+
+def _in_processes(
+    task: _Task[Result], entries: list[Entry], n_processes: int
+) -> Iterator[list[Result | Refusal]]:
+    """Only a few files are under way at once, so memory does not grow with their number."""
+    under_way: deque[Future[list[Result | Refusal]]] = deque()
+    try:
+        with ProcessPoolExecutor(n_processes, get_context("spawn")) as pool:
+            for entry in entries:
+                under_way.append(pool.submit(task, entry))
+                if len(under_way) >= 4 * n_processes:
+                    yield under_way.popleft().result()
+            yield from (future.result() for future in under_way)
+    except BrokenProcessPool:
+        raise VenmorphError("A process was killed, perhaps for lack of memory.") from None
+
+
+def progress_bar(total: int, items: Iterator[Result] | None = None) -> "tqdm[Result]":
+    return tqdm(items, total=total, unit="file", leave=False, disable=True if total < 2 else None)  # type: ignore[arg-type]
+
+
+def emit(text: str) -> None:
+    """Print above the progress bar."""
+    tqdm.write(text, end="")
+
+
+def note(text: str) -> None:
+    tqdm.write(text, file=sys.stderr)
+
+
+class OutputFolder:
+    """Writes each cell's files under a name of its own, and never over an input."""
+
+    def __init__(self, folder: Path, entries: list[Entry]) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._taken = {_identity(path) for path in {entry.path for entry in entries}} - {None}
+
+    def write(self, name: str, files: dict[str, bytes]) -> list[Path]:
+        """`files` maps each ending, such as "_soma.png", to its content."""
+        stem, copy = safe_stem(name), 1
+        paths = [self._folder / f"{stem}{ending}" for ending in files]
+        while any(_identity(path) in self._taken for path in paths):
+            copy += 1
+            paths = [self._folder / f"{stem}-{copy}{ending}" for ending in files]
+        for path, content in zip(paths, files.values(), strict=True):
+            path.write_bytes(content)
+            self._taken.add(_identity(path))
+        return paths
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name of one file: links, and other letter case."""
+    return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None

@@ -1,0 +1,89 @@
+"""`venmorph qc`: a readable report on each file's faults."""
+
+import argparse
+import json
+import textwrap
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from venmorph.flags import Flag, count
+from venmorph.io import format_swc
+from venmorph.neuron import Neuron
+from venmorph.qc import Thresholds, run_checks
+from venmorph.render.faults import faults_png
+from venmorph_app.commands import common
+from venmorph_app.commands.common import emit
+from venmorph_app.file_names import printable
+from venmorph_app.outcomes import Refusal
+
+_SHOWN_NODES = 8
+
+
+@dataclass(frozen=True)
+class _Checked:
+    name: str
+    flags: tuple[Flag, ...]
+    files: dict[str, bytes]
+
+
+def add_to(subparsers: common.Subparsers) -> None:
+    parser = subparsers.add_parser("qc", help="check files; exits with 1 if any has an error")
+    common.add_file_options(parser)
+    parser.add_argument("--format", choices=("text", "ndjson"), default="text")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write a standard SWC and a picture of the faults"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    entries = common.find_files(args)
+    folder = common.OutputFolder(args.out, entries) if args.out else None
+    tally: Counter[str] = Counter()
+    work = partial(_check, common.thresholds(args), bool(folder))
+    for outcome in common.for_each_cell(args, entries, work):
+        if isinstance(outcome, Refusal):
+            tally["refused"] += 1
+            line = "" if outcome.error.line is None else f" at line {outcome.error.line}"
+            text = f"{printable(outcome.name)}: refused{line}\n{_indented(outcome.error.detail)}\n"
+            record = outcome.model_dump()
+        else:
+            worst = outcome.flags[0].severity if outcome.flags else "info"
+            tally[{"error": "with errors", "warning": "with warnings", "info": "fine"}[worst]] += 1
+            written = folder.write(outcome.name, outcome.files) if folder else []
+            text = _report(outcome) + "".join(f"  wrote {printable(str(p))}\n" for p in written)
+            record = {"name": outcome.name, "qc": [flag.model_dump() for flag in outcome.flags]}
+        emit((text if args.format == "text" else json.dumps(record)) + "\n")
+    if args.format == "text" and tally.total() > 1:
+        emit(f"{tally.total()} checked: {', '.join(f'{n} {how}' for how, n in tally.items())}\n")
+    return int(bool(tally["refused"] or tally["with errors"]))
+
+
+def _check(thresholds: Thresholds, with_files: bool, cell: Neuron, name: str) -> _Checked:
+    flags = run_checks(cell, thresholds)
+    files = {}
+    if with_files:
+        comment = "Written by venmorph from what it read, in micrometres. Nodes are renumbered."
+        files = {"_checked.swc": format_swc(cell, comment).encode(), "_xz.png": faults_png(cell, flags)}
+    return _Checked(name, flags, files)
+
+
+def _report(checked: _Checked) -> str:
+    lines = [f"{printable(checked.name)}: {count(len(checked.flags), 'flag') if checked.flags else 'no flags'}"]
+    for number, flag in enumerate(checked.flags, start=1):
+        nodes = ", ".join(map(str, flag.nodes[:_SHOWN_NODES]))
+        more = f" and {flag.n_nodes - _SHOWN_NODES:,} more" if flag.n_nodes > _SHOWN_NODES else ""
+        lines += [
+            f"  {number}. {flag.code} ({flag.severity})",
+            _indented(flag.message),
+            _indented(f"Nodes: {nodes}{more}"),
+            _indented(f"Measured: {flag.value:g} {flag.unit}; limit {flag.threshold:g}"),
+            _indented(f"To do: {flag.advice}"),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(printable(text), 100, initial_indent=" " * 5, subsequent_indent=" " * 5)

@@ -1,0 +1,99 @@
+"""`venmorph classify --server`: run the files as a job on a service."""
+
+import json
+import secrets
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, Any
+
+import httpx
+
+from venmorph.errors import VenmorphError
+from venmorph.io import ReadOptions
+from venmorph.io.archives import Entry, Loader
+from venmorph_app.commands.common import note, progress_bar
+from venmorph_app.outcomes import Refusal, or_refusal
+from venmorph_app.settings import Settings
+
+_POLL_SECONDS = 0.5
+_PATIENCE_SECONDS = 300
+_AS_BROWSERS_ESCAPE = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "/"})
+
+
+def run_job(
+    url: str, entries: list[Entry], options: ReadOptions, split: bool, heatmaps: bool
+) -> Iterator[dict[str, Any]]:
+    """Yield each file's result. Files that cannot even be opened here come first."""
+    key = Settings().api_key
+    headers = {"X-API-Key": key.get_secret_value()} if key else {}
+    try:
+        with httpx.Client(base_url=url, headers=headers, timeout=600) as client:
+            with tempfile.TemporaryFile() as packed:
+                boundary = secrets.token_hex(16)
+                refusals = _pack(entries, packed, boundary)
+                yield from (refusal.model_dump() for refusal in refusals)
+                if len(refusals) == len(entries):
+                    return
+                query = options.model_dump(exclude_defaults=True) | {"split": split}
+                form = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+                job = _json(client.post("/jobs", params=query, content=packed, headers=form))
+            path = f"/jobs/{job['id']}"
+            note(f"The job goes on if you stop waiting: {url.rstrip('/')}/#{path}")
+            _wait(client, path, job["total"])
+            yield from _results(client, path, heatmaps)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise VenmorphError(f"Cannot reach the service at {url}: {error}") from None
+
+
+def _pack(entries: list[Entry], body: IO[bytes], boundary: str) -> list[Refusal]:
+    """Write the form to a file, one entry at a time, so that no archive need fit in memory."""
+    refusals = []
+    with Loader() as loader:
+        for entry in entries:
+            upload = or_refusal(entry.name, partial(loader.load, entry))
+            if isinstance(upload, Refusal):
+                refusals.append(upload)
+                continue
+            name = entry.name.translate(_AS_BROWSERS_ESCAPE)
+            head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{name}"'
+            body.writelines([head.encode(), b"\r\n\r\n", upload.data, b"\r\n"])
+    body.write(f"--{boundary}--\r\n".encode())
+    body.seek(0)
+    return refusals
+
+
+def _wait(client: httpx.Client, path: str, total: int) -> None:
+    """Poll until the job ends, and sit out a restart of the service."""
+    last_heard = time.monotonic()
+    with progress_bar(total) as bar:  # type: ignore[var-annotated]
+        while time.monotonic() - last_heard < _PATIENCE_SECONDS:
+            time.sleep(_POLL_SECONDS)
+            try:
+                response = client.get(path)
+            except httpx.TransportError:
+                continue
+            if response.is_server_error:
+                continue
+            job, last_heard = _json(response), time.monotonic()
+            bar.update(job["done"] + job["failed"] - bar.n)
+            if job["status"] == "cancelled":
+                raise VenmorphError("The job was cancelled on the service.")
+            if job["status"] == "done":
+                return
+    raise VenmorphError("The service stopped answering. The job is kept there.")
+
+
+def _results(client: httpx.Client, path: str, heatmaps: bool) -> Iterator[dict[str, Any]]:
+    with client.stream("GET", f"{path}/results") as response:
+        for number, line in enumerate(response.raise_for_status().iter_lines()):
+            yield _json(client.get(f"{path}/cells/{number}")) if heatmaps else json.loads(line)
+
+
+def _json(response: httpx.Response) -> Any:
+    if "json" not in response.headers.get("content-type", ""):
+        raise VenmorphError(f"{response.url} answered {response.status_code}, not as venmorph does.")
+    if not response.is_success:
+        raise VenmorphError(f"The service refused: {response.json().get('detail')}")
+    return response.json()

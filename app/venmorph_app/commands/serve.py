@@ -1,0 +1,63 @@
+"""`venmorph serve` and `venmorph worker`."""
+
+import argparse
+import logging
+import signal
+import threading
+from pathlib import Path
+
+from venmorph_app.commands.common import Subparsers
+from venmorph_app.settings import Settings
+
+_SHUTDOWN_SECONDS = 20
+
+
+def add_to(subparsers: Subparsers) -> None:
+    serve = subparsers.add_parser("serve", help="run the web page and the HTTP service")
+    serve.add_argument("--host", help="default 127.0.0.1; any other address needs an API key")
+    serve.add_argument("--port", type=int, help="default 8000")
+    serve.set_defaults(run=run_service)
+    worker = subparsers.add_parser("worker", help="score the jobs in the service's database")
+    worker.set_defaults(run=run_worker)
+    for parser in (serve, worker):
+        parser.add_argument("--data-dir", type=Path, metavar="DIR", help="default ~/.venmorph")
+        parser.add_argument("--model", type=Path, metavar="DIR", help="your own model folder")
+
+
+def _settings(args: argparse.Namespace) -> Settings:
+    given = {k: v for k, v in vars(args).items() if k in Settings.model_fields and v is not None}
+    settings = Settings(**given)
+    logging.getLogger("venmorph_app").setLevel(settings.log_level.upper())
+    return settings
+
+
+def run_service(args: argparse.Namespace) -> int:
+    import uvicorn
+
+    from venmorph_app.service.app import create_app
+
+    settings = _settings(args)
+    uvicorn.run(
+        create_app(settings),
+        host=settings.host,
+        port=settings.port,
+        log_level=settings.log_level,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return 0
+
+
+def run_worker(args: argparse.Namespace) -> int:
+    from venmorph.models.folder import load_models
+    from venmorph_app.jobs.database import open_database
+    from venmorph_app.jobs.worker import Worker
+
+    settings = _settings(args)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with Worker(open_database(settings), load_models(settings.model), settings):
+        stop.wait()
+    return 0

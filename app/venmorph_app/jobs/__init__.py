@@ -1,0 +1,1 @@
+"""Durable batch scoring: the database, and the workers that share it."""

@@ -1,0 +1,52 @@
+"""What the job endpoints return."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from venmorph.io import ReadOptions
+from venmorph.types import Record
+
+State = Literal["waiting", "done", "failed", "cancelled"]
+
+
+class Job(Record):
+    """A batch of files. It is finished when `done` and `failed` add up to `total`."""
+
+    id: str
+    title: str
+    created: str
+    status: Literal["queued", "running", "done", "cancelled"]
+    total: int
+    done: int
+    """Cells with a result."""
+    failed: int
+    """Files that were refused. Each has an error row."""
+    model_version: str
+    """The model that the job was accepted for."""
+    model_versions: tuple[str, ...]
+    """The models that scored it: more than one only if the service changed models meanwhile."""
+    options: ReadOptions
+    skipped: tuple[str, ...]
+    """Members of zips that are no reconstruction, 100 at most."""
+    notice: str | None = None
+    """Why an unfinished job is not moving, where that is known."""
+
+
+class Brief(Record):
+    """One cell of a job, as a row of a table."""
+
+    number: int
+    """Counted from 0 in the order of upload. It is the cell's address within the job."""
+    name: str
+    state: State
+    label: str | None = None
+    p_von_economo: float | None = None
+    classical_criteria: str | None = None
+    n_review_reasons: int = 0
+    flags: tuple[str, ...] = ()
+    """The codes of its errors and warnings."""
+    error: str | None = None
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,35 @@
+"""One file's line in a list of results: a result, or the reason why there is none."""
+
+import logging
+from collections.abc import Callable
+from typing import TypeVar
+
+from venmorph.errors import ReadError
+from venmorph.types import Record
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+
+class Fault(Record):
+    detail: str
+    line: int | None = None
+
+
+class Refusal(Record):
+    """A file that could not be read."""
+
+    name: str
+    error: Fault
+
+
+def or_refusal(name: str, work: Callable[[], Result]) -> Result | Refusal:
+    """Run one file's work so that nothing about that file can stop the others."""
+    try:
+        return work()
+    except ReadError as error:
+        return Refusal(name=name, error=Fault(detail=error.detail, line=error.line))
+    except Exception:
+        log.exception("Failed on the file %r", name)
+        detail = "venmorph failed on this file. That is a fault of ours: please report it."
+        return Refusal(name=name, error=Fault(detail=detail))

@@ -1,0 +1,68 @@
+"""One-file HTML reports. Jinja escapes every value, so users' text stays text."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+
+from venmorph.io import ReadOptions
+from venmorph.models.folder import Models
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("venmorph_app"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def _number(value: float | None, digits: int = 3) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
+
+
+_templates.filters["number"] = _number
+_templates.filters["percent"] = lambda share: "–" if share is None else f"{100 * share:.1f} %"
+_templates.filters["words"] = lambda key: key.replace("_", " ").replace("von economo", "von Economo")
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(template).render(version=version("venmorph"), **values)
+
+
+def methods(model_versions: Sequence[str], models: Models, options: ReadOptions) -> str:
+    """A paragraph for a paper. It describes only models that this service still has."""
+    manifest = models.manifest
+    sentences = [
+        f"Reconstructions were checked and classified with venmorph {version('venmorph')} "
+        f"(model {' and '.join(model_versions)})."
+    ]
+    if options.micrometres_per_unit != 1:
+        sentences.append(f"One unit in the files was taken as {options.micrometres_per_unit:g} µm.")
+    if options.z_shrinkage != 1:
+        sentences.append(f"Z was multiplied by {options.z_shrinkage:g} to correct for shrinkage.")
+    if list(model_versions) != [manifest.version]:
+        return " ".join([*sentences, "See that model's card for its method and training data."])
+    sentences.append(
+        "Each cell's dendrites and soma radius were scored by six models (BART, C5.0, random "
+        "forest, XGBoost, a support vector machine and MARS) on morphometrics that depend "
+        "little on orientation and node spacing."
+    )
+    if models.network is not None:
+        sentences.append(
+            "A VGG16-BN network scored three projections in the cell's principal plane. The six "
+            f"models' mean had a weight of {manifest.table_weight:.2f} and the projections' mean "
+            f"{1 - manifest.table_weight:.2f}."
+        )
+    return " ".join(
+        [
+            *sentences,
+            "The label is the class with the highest score, which is not a calibrated probability.",
+            manifest.trained_on,
+            "The classical criteria (soma shape, two opposite thick stems, basal brush and axon "
+            "origin) were measured separately. Cells that could not be judged were left undetermined.",
+        ]
+    )

@@ -1,0 +1,34 @@
+"""Classifications as rows of a spreadsheet."""
+
+from typing import Any
+
+from venmorph.models.table import TABLE_MODELS
+from venmorph.morphometry.morphometrics import NAMES
+from venmorph.render.views import VIEWS
+from venmorph.sheets import csv_line
+
+_VERDICT = ("name", "label", "p_von_economo", "classical_criteria", "review", "qc", "error", "summary")
+_MODELS = (*TABLE_MODELS, *(f"vgg16_bn_{view}" for view in VIEWS))
+COLUMNS = (*_VERDICT, "probabilities", *_MODELS, *NAMES, "model_version")
+
+
+def csv_header(*extra: str) -> str:
+    return csv_line([*COLUMNS, *extra])
+
+
+def csv_row(result: dict[str, Any], *extra: object) -> str:
+    """A classification or a refusal, given as its JSON object."""
+    cells = result | result.get("models", {}) | result.get("morphometrics", {})
+    cells["review"] = " | ".join(result.get("review", ()))
+    cells["qc"] = " ".join(dict.fromkeys(flag["code"] for flag in result.get("qc", ())))
+    cells["probabilities"] = "; ".join(f"{c}: {p}" for c, p in result.get("probabilities", {}).items())
+    cells["error"] = describe_error(result["error"]) if "error" in result else None
+    return csv_line([*(rounded(cells.get(column)) for column in COLUMNS), *extra])
+
+
+def describe_error(error: dict[str, Any]) -> str:
+    return str(error["detail"]) if error["line"] is None else f"line {error['line']}: {error['detail']}"
+
+
+def rounded(value: object) -> object:
+    return float(f"{value:.7g}") if isinstance(value, float) else value

@@ -1,0 +1,60 @@
+"""Put the service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from importlib.metadata import version
+
+from anyio import CapacityLimiter
+from fastapi import FastAPI, Security
+from fastapi.concurrency import contextmanager_in_threadpool
+from fastapi.security import APIKeyHeader
+from fastapi_offline import FastAPIOffline
+
+from venmorph.models.folder import load_models
+from venmorph_app.jobs.database import open_database
+from venmorph_app.jobs.store import JobStore
+from venmorph_app.jobs.worker import Worker
+from venmorph_app.service import problems
+from venmorph_app.service.access import Gate, api_key
+from venmorph_app.service.context import Service
+from venmorph_app.service.metrics import Metrics
+from venmorph_app.service.middleware import Doorkeeper
+from venmorph_app.service.routes import exports, inspection, jobs, one_file, page, probes, reviews
+from venmorph_app.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Load the models and open the database now, so that a fault in either stops the start."""
+    gate = Gate(api_key(settings), settings.allowed_hosts)
+    models = load_models(settings.model)
+    store = JobStore(open_database(settings))
+    metrics = Metrics(store)
+    worker = Worker(store.engine, models, settings, metrics.count) if settings.run_worker else None
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        store.tidy_up(models.manifest.version)
+        cores = CapacityLimiter(settings.threads)
+        app.state.service = Service(settings, models, store, metrics, worker, cores, bool(gate.key))
+        # DBOS refuses to start on the event loop's thread.
+        async with contextmanager_in_threadpool(worker or nullcontext()):
+            yield
+        store.engine.dispose()
+
+    app: FastAPI = FastAPIOffline(
+        title="venmorph",
+        version=version("venmorph"),
+        summary="Is this reconstructed neuron a von Economo neuron, why, and can the file be trusted?",
+        lifespan=lifespan,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        responses=problems.documented(401, 403),
+        # The gate checks the key. This only gives /docs a place to enter it.
+        dependencies=[Security(APIKeyHeader(name="X-API-Key", auto_error=False))] if gate.key else [],
+    )
+    for routes in (one_file, jobs, inspection, reviews, exports, probes):
+        app.include_router(routes.router)
+    page.install(app)
+    problems.install(app)
+    app.add_middleware(Doorkeeper, gate=gate, metrics=metrics)
+    return app

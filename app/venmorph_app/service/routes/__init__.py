@@ -1,0 +1,1 @@
+"""The endpoints, one router for each topic."""

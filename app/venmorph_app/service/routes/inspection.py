@@ -1,0 +1,98 @@
+"""What the page draws of one cell of a job."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+
+from venmorph.edits import resample
+from venmorph.morphometry.sholl import sholl_profile
+from venmorph.neuron import Neuron
+from venmorph.render.drawing import Drawing, to_png
+from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
+from venmorph.types import Record
+from venmorph_app.service.context import CellNumber, Context, JobId
+from venmorph_app.service.problems import documented
+
+router = APIRouter(prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503))
+_MAX_DRAWN_NODES = 30_000
+_PNG = {200: {"content": {"image/png": {}}}}
+_NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
+Plane = Annotated[Literal["xy", "xz"], Query(description="From above, or from the side")]
+
+
+class Geometry(Record):
+    """A cell's nodes as parallel lists. A very dense tracing is thinned."""
+
+    xyz_um: list[float]
+    """x, y and z of each node in turn."""
+    radius_um: list[float]
+    parent: list[int]
+    kind: list[int]
+    """The SWC type. Where there is a soma, it is node 0."""
+    soma_outline_um: list[float]
+    """x, y and z of each point of the soma's outline, from its centre. Empty for a sphere."""
+    sholl_radii_um: list[float]
+    sholl_crossings: list[int]
+
+
+@router.get("/geometry")
+async def geometry(service: Context, job_id: JobId, number: CellNumber) -> Geometry:
+    """The cell in three dimensions, and its Sholl profile."""
+    return await service.compute(lambda: _geometry(service.neuron(job_id, number)))
+
+
+def _geometry(neuron: Neuron) -> Geometry:
+    radii, crossings = sholl_profile(neuron)
+    drawn = thinned(neuron)
+    return Geometry(
+        xyz_um=np.round(drawn.xyz, 2).ravel().tolist(),
+        radius_um=np.round(drawn.radius, 3).tolist(),
+        parent=drawn.parent.tolist(),
+        kind=drawn.kind.tolist(),
+        soma_outline_um=np.round(drawn.soma.silhouette, 2).ravel().tolist() if drawn.soma else [],
+        sholl_radii_um=radii.tolist(),
+        sholl_crossings=crossings.tolist(),
+    )
+
+
+def thinned(neuron: Neuron) -> Neuron:
+    length = neuron.segment_length.sum()
+    is_dense = len(neuron) > _MAX_DRAWN_NODES and length > 0
+    return resample(neuron, length / _MAX_DRAWN_NODES) if is_dense else neuron
+
+
+@router.get("/views")
+def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]:
+    """The network's three views without their heatmaps, as PNG data URIs."""
+    heatmaps = service.store.result(job_id, number).get("heatmaps", {})
+    return {view: to_data_uri(without_heat(from_data_uri(uri))) for view, uri in heatmaps.items()}
+
+
+@router.get("/thumbnail.png", response_class=Response, responses=_PNG)  # type: ignore[arg-type]
+async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
+    """A small picture for a table."""
+    png = await service.compute(
+        lambda: to_png(Drawing.fit(service.neuron(job_id, number), (128, 128)).image(scale_bar=False))
+    )
+    return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
+
+
+@router.get("/figure.png", response_class=Response, responses=_PNG)  # type: ignore[arg-type]
+async def figure_png(service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy") -> Response:
+    """The cell with true diameters and a scale bar: 17 cm wide at 300 dots an inch."""
+    png = await service.compute(lambda: to_png(figure(service.neuron(job_id, number), plane).image()))
+    return Response(png, media_type="image/png")
+
+
+@router.get("/figure.svg", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}})
+async def figure_svg(service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy") -> Response:
+    """The same figure as editable lines."""
+    svg = await service.compute(lambda: figure(service.neuron(job_id, number), plane).svg())
+    return Response(svg, media_type="image/svg+xml")
+
+
+def figure(neuron: Neuron, plane: str) -> Drawing:
+    axes = (0, 1) if plane == "xy" else (0, 2)
+    width, height = np.ptp(neuron.xyz[:, axes], axis=0) + 1e-6
+    return Drawing.fit(thinned(neuron), (2000, int(2000 * np.clip(height / width, 0.4, 1.2))), axes)

@@ -1,0 +1,150 @@
+"""Batches: submit, follow, read, cancel and delete."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse, StreamingResponse
+
+from venmorph.flags import count
+from venmorph.io import ReadOptions
+from venmorph.io.archives import Listing
+from venmorph.results import Classification
+from venmorph_app.jobs.ledger import Ledger
+from venmorph_app.jobs.records import Brief, Job
+from venmorph_app.jobs.reviews import latest_by_cell, majority
+from venmorph_app.outcomes import Refusal
+from venmorph_app.result_table import csv_header, csv_row
+from venmorph_app.service.context import CellNumber, Context, JobId, Service
+from venmorph_app.service.problems import documented
+from venmorph_app.service.uploads import Received, file_form, received_files
+
+router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=documented(404, 422, 503))
+_MEDIA_TYPES = {"ndjson": "application/x-ndjson", "csv": "text/csv"}
+Position = Annotated[int, Query(ge=0, le=2**31 - 1)]
+
+
+class JobOptions(ReadOptions):
+    split: bool = False
+    """Give each cell of a file of several its own result."""
+
+
+@router.post("", status_code=202, openapi_extra=file_form(many=True), responses=documented(413, 429, 507))
+async def submit(
+    request: Request, response: Response, service: Context, options: Annotated[JobOptions, Query()]
+) -> Job:
+    """Score many files, zips too. Once this has answered, the files are safely stored."""
+    settings = service.settings
+    await run_in_threadpool(_require_room, service, 1)
+    async with received_files(request, settings.max_upload_mb * 1e6, settings.max_job_files) as files:
+        job = await run_in_threadpool(_accept, service, files, options)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return job
+
+
+def _accept(service: Service, files: list[Received], options: JobOptions) -> Job:
+    settings, listing = service.settings, Listing()
+    too_many = HTTPException(413, f"The upload is past the limit of {settings.max_job_files:,} files.")
+    for file in files:
+        # Folders and other files count too, so leave room for them.
+        if file.name.lower().endswith(".zip") and _n_zip_members(file.path) > 5 * settings.max_job_files:
+            raise too_many
+        listing.add_file(file.path, file.name)
+        if len(listing.entries) > settings.max_job_files:
+            raise too_many
+    if sum(entry.size for entry in listing.entries) > settings.max_unpacked_mb * 1e6:
+        raise HTTPException(413, f"Unpacked, the upload is past the limit of {settings.max_unpacked_mb:g} MB.")
+    _require_room(service, len(listing.entries))
+
+    title = files[0].name + (f" and {count(len(files) - 1, 'other')}" if len(files) > 1 else "")
+    reading = ReadOptions(**options.model_dump(exclude={"split"}))
+    job_id = service.store.submit(title, listing, reading, options.split, service.models.manifest.version)
+    if service.worker:
+        service.worker.wake()
+    return service.store.job(job_id)
+
+
+def _n_zip_members(path: Path) -> int:
+    """Count the directory's signatures, since `zipfile` would build an object for each."""
+    with path.open("rb") as file:
+        return sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: file.read(1 << 20), b""))
+
+
+def _require_room(service: Service, n_files: int) -> None:
+    limit, waiting = service.settings.max_queued_files, service.store.n_waiting()
+    if waiting + n_files > limit:
+        detail = f"The queue holds {waiting:,} of at most {limit:,} files. Send these later, or fewer."
+        raise HTTPException(429, detail, {"Retry-After": "60"})
+
+
+@router.get("")
+def list_jobs(
+    service: Context, limit: Annotated[int, Query(ge=1, le=1000)] = 100, offset: Position = 0
+) -> list[Job]:
+    """The newest jobs first."""
+    return service.store.newest_jobs(limit, offset)
+
+
+@router.get("/{job_id}")
+def status(service: Context, job_id: JobId) -> Job:
+    """A job's progress."""
+    job = service.store.job(job_id)
+    if job.status not in ("queued", "running"):
+        return job
+    notice = service.worker.trouble if service.worker else None
+    if service.worker is None and not Ledger(service.store.engine).has_worker_for(service.models.manifest.version):
+        notice = "No worker with this service's model is running. Start `venmorph worker`."
+    return job.model_copy(update={"notice": notice})
+
+
+@router.post("/{job_id}/cancel")
+def cancel(service: Context, job_id: JobId) -> Job:
+    """Stop a job. The results so far are kept."""
+    service.store.cancel(service.store.job(job_id).id)
+    return service.store.job(job_id)
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete(service: Context, job_id: JobId) -> None:
+    """Delete a job for good, with its files, results and reviews."""
+    service.store.delete(service.store.job(job_id).id)
+
+
+@router.get(
+    "/{job_id}/results",
+    response_class=StreamingResponse,
+    responses={200: {"content": {media: {} for media in _MEDIA_TYPES.values()}}},
+)
+def results(service: Context, job_id: JobId, format: Literal["ndjson", "csv"] = "ndjson") -> Response:
+    """The results so far, in the order of upload, without heatmaps."""
+    job = service.store.job(job_id)
+    reviewed = {c: majority(last) for c, last in latest_by_cell(service.reviews.of_job(job.id)).items()}
+
+    def chunks() -> Iterator[bytes]:
+        if format == "csv":
+            yield csv_header("cell", "reviewed_label").encode()
+        rows = service.store.results(job.id)
+        while page := list(islice(rows, 50)):
+            yield b"".join(
+                csv_row(json.loads(result), number, reviewed.get(number)).encode() if format == "csv" else result + b"\n"
+                for number, result in page
+            )
+
+    headers = {"Content-Disposition": f'attachment; filename="results-{job.id[:8]}.{format}"'}
+    return StreamingResponse(chunks(), media_type=_MEDIA_TYPES[format], headers=headers)
+
+
+@router.get("/{job_id}/cells")
+def briefs(service: Context, job_id: JobId, start: Position = 0) -> list[Brief]:
+    """A short row for every cell from number `start` on, finished or not."""
+    return service.store.briefs(service.store.job(job_id).id, start)
+
+
+@router.get("/{job_id}/cells/{number}", response_model=Classification | Refusal)
+def result(service: Context, job_id: JobId, number: CellNumber) -> Response:
+    """One cell's whole result, with its heatmaps."""
+    return JSONResponse(service.store.result(job_id, number))

@@ -1,0 +1,58 @@
+"""One file in, one answer out. Nothing is stored."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from venmorph import api
+from venmorph.io import ReadOptions, Upload, limits
+from venmorph.io.reader import load
+from venmorph.results import Classification, Measurement, QualityReport
+from venmorph_app.service.context import Context, Service, T
+from venmorph_app.service.problems import documented
+from venmorph_app.service.uploads import file_form, received_files
+
+router = APIRouter(tags=["One file"], responses=documented(413, 422))
+_FORM_OVERHEAD_BYTES = 1_000_000
+
+
+class MeasureOptions(ReadOptions):
+    convention: api.Convention = "standard"
+    """lmeasure gives the study's 35 columns, with their quirks."""
+
+
+@router.post("/classify", openapi_extra=file_form(many=False))
+async def classify(
+    request: Request, service: Context, options: Annotated[ReadOptions, Query()]
+) -> Classification:
+    """Say whether the cell is a von Economo neuron, with reasons, heatmaps and quality flags."""
+    result = await _on_file(request, service, options, partial(api.classify, models=service.models))
+    service.metrics.count(result)
+    return result
+
+
+@router.post("/morphometrics", openapi_extra=file_form(many=False))
+async def morphometrics(
+    request: Request, service: Context, options: Annotated[MeasureOptions, Query()]
+) -> Measurement:
+    """Measure the cell."""
+    return await _on_file(request, service, options, partial(api.measure, convention=options.convention))
+
+
+@router.post("/qc", openapi_extra=file_form(many=False))
+async def qc(
+    request: Request, service: Context, options: Annotated[ReadOptions, Query()]
+) -> QualityReport:
+    """Check the file for faults."""
+    return await _on_file(request, service, options, api.check)
+
+
+async def _on_file(request: Request, service: Service, options: ReadOptions, work: Callable[..., T]) -> T:
+    settings = service.settings
+    max_bytes = min(settings.max_upload_mb * 1e6, limits.MAX_BYTES + _FORM_OVERHEAD_BYTES)
+    async with received_files(request, max_bytes, max_files=1) as (file,):
+        return await service.compute(
+            lambda: work(Upload(file.name, load(file.path).data), options=options, thresholds=settings.qc)
+        )

@@ -1,0 +1,70 @@
+"""About the service itself."""
+
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from venmorph.render.views import VIEWS
+from venmorph.types import Record
+from venmorph_app.service.context import Context
+from venmorph_app.service.problems import documented
+
+router = APIRouter(tags=["Service"])
+
+
+class Health(Record):
+    status: Literal["ok"] = "ok"
+    needs_key: bool
+    """Whether the other endpoints want the API key."""
+
+
+class ModelInfo(Record):
+    """The models that this service runs."""
+
+    model_version: str
+    classes: tuple[str, ...]
+    weights: dict[str, float]
+    """Each model's share of the verdict."""
+    trained_on: str
+    checksums: dict[str, str]
+
+
+@router.get("/health", responses=documented(503))
+async def health(service: Context) -> Health:
+    """The process is sound. If not, restart it."""
+    if service.worker and not service.worker.is_alive:
+        raise HTTPException(503, "The job queue has stopped.")
+    return Health(needs_key=service.needs_key)
+
+
+@router.get("/ready", responses=documented(503))
+def ready(service: Context) -> Health:
+    """The models are loaded and the database answers."""
+    service.store.newest_jobs(limit=0, offset=0)
+    if service.worker and (trouble := service.worker.trouble):
+        raise HTTPException(503, trouble)
+    return Health(needs_key=service.needs_key)
+
+
+@router.get("/models")
+async def models(service: Context) -> ModelInfo:
+    """Which models vote, and with what weight."""
+    loaded, manifest = service.models, service.models.manifest
+    table_weight = manifest.table_weight if loaded.network else 1.0
+    weights = dict.fromkeys(loaded.tables, table_weight / len(loaded.tables))
+    if loaded.network:
+        weights |= {f"vgg16_bn_{view}": (1 - table_weight) / len(VIEWS) for view in VIEWS}
+    return ModelInfo(
+        model_version=manifest.version,
+        classes=manifest.classes,
+        weights=weights,
+        trained_on=manifest.trained_on,
+        checksums=manifest.checksums,
+    )
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics(service: Context) -> Response:
+    """Counts and timings for Prometheus."""
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

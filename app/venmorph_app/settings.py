@@ -1,0 +1,45 @@
+"""Every setting, read from VENMORPH_* variables. docs/deployment.md has them in one table."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from venmorph.qc import Thresholds
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    """A command-line option wins over its variable."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="VENMORPH_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    data_dir: Path = Field(default_factory=lambda: Path.home() / ".venmorph")
+    database_url: SecretStr | None = None
+    api_key: SecretStr | None = None
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    model: Path | None = None
+    # Past four, Python's global lock holds threads back. More workers scale further.
+    threads: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
+    run_worker: bool = True
+    takeover_seconds: PositiveFloat = 15
+    max_upload_mb: PositiveFloat = 1000
+    max_unpacked_mb: PositiveFloat = 5000
+    max_job_files: PositiveInt = 20_000
+    max_queued_files: NonNegativeInt = 100_000
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    qc: Thresholds = Thresholds()
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return value.lower().replace(",", " ").split() if isinstance(value, str) else value

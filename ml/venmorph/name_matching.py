@@ -1,0 +1,40 @@
+"""Match the file names that people type in a sheet to the files that they mean."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+_ENDINGS = re.compile(r"(\.cng)?(\.(e?swc|asc|xml|h5))?(\.gz)?(?=(#\d+)?$)")
+
+
+class NameIndex:
+    """A name may leave out the folders or the ending, and differ in case, if it stays unique."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._by_form: dict[tuple[int, str], list[int]] = defaultdict(list)
+        self._names = names
+        for i, name in enumerate(names):
+            for form in enumerate(_forms(name)):
+                self._by_form[form].append(i)
+
+    def find(self, name: str) -> list[int]:
+        """The places of the closest matches: none, one, or several if the name is ambiguous."""
+        for form in enumerate(_forms(name)):
+            # control/1.swc is not patient/1.swc, though both may be written 1.swc.
+            if found := [i for i in self._by_form.get(form, ()) if _same_folder(name, self._names[i])]:
+                return found
+        return []
+
+
+def _plain(name: str) -> str:
+    return name.replace("\\", "/").removeprefix("./").casefold()
+
+
+def _forms(name: str) -> tuple[str, ...]:
+    base = _plain(name).rpartition("/")[2]
+    return name, _plain(name), base, _ENDINGS.sub("", base)
+
+
+def _same_folder(first: str, second: str) -> bool:
+    folders = (_plain(name).split("/")[-2::-1] for name in (first, second))
+    return all(a == b for a, b in zip(*folders, strict=False))
