@@ -1,0 +1,118 @@
+// The cards that say why: heatmaps, criteria, votes, SHAP values, reference ranges and Sholl.
+
+import { badge, card, fill, h, hint, number, table, words } from "./dom.js";
+
+const MODEL_NAMES = {
+  bart: "BART", c50: "C5.0", random_forest: "Random forest", xgboost: "XGBoost", svm: "SVM", mars: "MARS",
+  vgg16_bn_original: "Network, thin lines", vgg16_bn_diameter: "Network, diameters", vgg16_bn_soma: "Network, soma",
+};
+const VIEW_NAMES = { original: "Thin lines", diameter: "Diameters, doubled", soma: "Soma" };
+const ARCHIVE_NAMES = { allman: "Allman", jacobs: "Jacobs", vdheuvel: "van den Heuvel", zagreb: "Zagreb" };
+const percent = (share) => `${100 * share}%`;
+
+export function evidenceCards(result, views) {
+  if (result.label === "undetermined") return [];
+  return [
+    Object.keys(views).length > 0 && heatmapsCard(result, views),
+    criteriaCard(result),
+    h("div.columns", {}, votesCard(result), shapCard(result.explanation.shap)),
+    referenceCard(result.explanation.reference),
+  ];
+}
+
+function heatmapsCard(result, views) {
+  const heat = Object.keys(views).map((view) => h("img.heat", { src: result.heatmaps[view], alt: `Grad-CAM on the ${view} view` }));
+  const slider = h("input", {
+    type: "range", min: 0, max: 1, step: 0.05, value: 1,
+    oninput: () => heat.forEach((image) => { image.style.opacity = slider.value; }),
+  });
+  const shares = (view) => Object.entries(result.explanation.grad_cam_share[view])
+    .map(([part, share]) => `${words(part)} ${Math.round(100 * share)} %`).join(", ");
+  return card("Where the network looked",
+    h("label", {}, "Grad-CAM opacity ", slider),
+    h("div.views", {}, Object.entries(views).map(([view, plain], i) => h("figure", {},
+      h("div.stack", {}, h("img", { src: plain, alt: "" }), heat[i]),
+      h("figcaption", {}, h("strong", {}, VIEW_NAMES[view]), hint(shares(view)))))),
+    hint(`Red speaks most for “${words(result.label)}”. Each view is scaled to its own hottest place.`));
+}
+
+function criteriaCard({ criteria, classical_criteria: overall }) {
+  return card(["Classical criteria of a VEN ", badge(overall)],
+    h("dl.criteria", {}, Object.entries(criteria).map(([name, { status, sentence }]) => [
+      h("dt", {}, words(name)), h("dd", {}, badge(status)), h("dd", {}, sentence)])));
+}
+
+/** Bars that grow left or right from the middle. Each row is a name, a length from -1 to 1, and a text. */
+function bars(rows) {
+  return h("div.bars", {}, rows.map(([name, length, text]) => [
+    h("span", {}, name),
+    h("span.track", {}, h(length < 0 ? "span.against" : "span.for", {
+      style: { left: percent(0.5 + Math.min(length, 0) / 2), width: percent(Math.abs(length) / 2) },
+    })),
+    h("span.value", {}, text)]));
+}
+
+function votesCard({ models, label, p_von_economo: p }) {
+  const votes = Object.entries(models).map(([key, vote]) => [MODEL_NAMES[key] ?? key, 2 * vote - 1, vote.toFixed(2)]);
+  return card("Each model's vote", bars(votes),
+    hint(`To the right of the line: for ${words(p == null ? label : "von_economo")}. These are scores, not calibrated probabilities.`));
+}
+
+function shapCard(shap) {
+  const chart = h("div");
+  const choice = h("select", { onchange: draw },
+    Object.keys(shap).map((key) => h("option", { value: key, selected: key === "xgboost" }, MODEL_NAMES[key])));
+  function draw() {
+    const { values, scale, towards } = shap[choice.value];
+    const largest = Math.max(...Object.values(values).map(Math.abs), 1e-9);
+    fill(chart,
+      bars(Object.entries(values).map(([name, value]) => [name, value / largest, value.toFixed(2)])),
+      hint(`SHAP values, in ${words(scale)}. To the right of the line: for ${words(towards)}.`));
+  }
+  draw();
+  return card("What moved the tree models", h("label", {}, "Model ", choice), chart);
+}
+
+function referenceCard(reference) {
+  const placements = Object.values(reference);
+  const headings = placements[0].ranges.map((range) => [
+    `${ARCHIVE_NAMES[range.archive] ?? range.archive} ${words(range.label)}`,
+    hint(`n = ${range.n}${range.like_for_like ? ", like for like" : ""}`)]);
+  const rows = placements.map(({ name, value, ranges }) => {
+    const low = Math.min(value, ...ranges.map((range) => range.p5));
+    const span = Math.max(value, ...ranges.map((range) => range.p95)) - low || 1;
+    return [name, h("strong", {}, number(value)), ...ranges.map(({ p5, p95, position }) => [
+      h("span.range", { title: `This cell is ${position} the range` },
+        h("span.band", { style: { left: percent((p5 - low) / span), width: percent((p95 - p5) / span) } }),
+        h("span.tick", { style: { left: percent((value - low) / span) } })),
+      hint(`${number(p5)}–${number(p95)}`)])];
+  });
+  return card("Against the reference cells", table(["", "This cell", ...headings], rows),
+    hint("Bands run from the 5th to the 95th percentile; the tick is this cell. Like-for-like groups come from one lab, so they differ by cell type and not by tracing."));
+}
+
+export function shollCard({ sholl_radii_um: radii, sholl_crossings: crossings }) {
+  if (!radii.length) return card("Sholl profile", h("p", {}, "There are no dendrites to count."));
+  const [far, most] = [radii.at(-1), Math.max(...crossings, 1)];
+  const [x, y] = [(radius) => 40 + 360 * radius / far, (count) => 190 - 175 * count / most];
+  const line = radii.map((radius, i) => `${x(radius)},${y(crossings[i])}`).join(" ");
+  return card("Sholl profile",
+    h("svg.sholl", { viewBox: "0 0 420 230", role: "img", "aria-label": `At most ${most} crossings, out to ${number(far)} µm` },
+      h("polygon", { points: `${x(radii[0])},190 ${line} 400,190` }),
+      h("polyline", { points: line }),
+      h("line", { x1: 40, y1: 190, x2: 400, y2: 190 }), h("line", { x1: 40, y1: 15, x2: 40, y2: 190 }),
+      [0, far / 2, far].map((radius) => h("text", { x: x(radius), y: 205, "text-anchor": "middle" }, number(radius))),
+      [0, most].map((count) => h("text", { x: 34, y: y(count) + 4, "text-anchor": "end" }, number(count))),
+      h("text", { x: 220, y: 224, "text-anchor": "middle" }, "Distance from the soma (µm)"),
+      h("text", { transform: "translate(14 102) rotate(-90)", "text-anchor": "middle" }, "Dendrites crossing")));
+}
+
+export function morphometricsCard(values) {
+  const names = Object.keys(values).filter((name) => name.startsWith("axon_")).map((name) => name.slice(5));
+  const readable = (name) => words(name).replace(/^n /, "").replace(/ deg$/, " (°)")
+    .replace(/ um(\d?)$/, (_, power) => ` (µm${{ 2: "²", 3: "³" }[power] ?? ""})`);
+  const soma = values.soma_radius_um != null && `Soma radius ${number(values.soma_radius_um)} µm. `;
+  return card("Morphometrics",
+    table(["", "Dendrites", "Axon"], names.map((name) => [readable(name), number(values[`dendrite_${name}`]), number(values[`axon_${name}`])])),
+    hint(soma, `${number(values.n_nodes)} nodes.`));
+}
