@@ -10,9 +10,20 @@ from importlib.metadata import version
 from pydantic import ValidationError
 
 from venmorph.errors import VenmorphError
-from venmorph_app.commands import classify, measure, qc, serve
+from venmorph_app.commands import (
+    classify,
+    compare,
+    fetch,
+    layers,
+    measure,
+    qc,
+    serve,
+    somata,
+    study,
+    train,
+)
 
-_COMMANDS = (serve, classify, measure, qc)
+_COMMANDS = (serve, classify, measure, qc, compare, fetch, train, study, somata, layers)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,17 @@ from venmorph.morphometry.morphometrics import NAMES
 from venmorph.render.views import VIEWS
 from venmorph.sheets import csv_line
 
-_VERDICT = ("name", "label", "p_von_economo", "classical_criteria", "review", "qc", "error", "summary")
+_VERDICT = (
+    "name",
+    "label",
+    "p_von_economo",
+    "classical_criteria",
+    "review",
+    "qc",
+    "warnings",
+    "error",
+    "summary",
+)
 _MODELS = (*TABLE_MODELS, *(f"vgg16_bn_{view}" for view in VIEWS))
 COLUMNS = (*_VERDICT, "probabilities", *_MODELS, *NAMES, "model_version")
 
@@ -21,13 +31,21 @@ def csv_row(result: dict[str, Any], *extra: object) -> str:
     cells = result | result.get("models", {}) | result.get("morphometrics", {})
     cells["review"] = " | ".join(result.get("review", ()))
     cells["qc"] = " ".join(dict.fromkeys(flag["code"] for flag in result.get("qc", ())))
-    cells["probabilities"] = "; ".join(f"{c}: {p}" for c, p in result.get("probabilities", {}).items())
+    serious = (flag["code"] for flag in result.get("qc", ()) if flag["severity"] != "info")
+    cells["warnings"] = " ".join(dict.fromkeys(serious))
+    cells["probabilities"] = "; ".join(
+        f"{c}: {p}" for c, p in result.get("probabilities", {}).items()
+    )
     cells["error"] = describe_error(result["error"]) if "error" in result else None
     return csv_line([*(rounded(cells.get(column)) for column in COLUMNS), *extra])
 
 
 def describe_error(error: dict[str, Any]) -> str:
-    return str(error["detail"]) if error["line"] is None else f"line {error['line']}: {error['detail']}"
+    return (
+        str(error["detail"])
+        if error["line"] is None
+        else f"line {error['line']}: {error['detail']}"
+    )
 
 
 def rounded(value: object) -> object:

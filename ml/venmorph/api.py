@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from venmorph.io import ReadOptions, Source, Upload, read
+from venmorph.models.folder import Models, load_models
 from venmorph.morphometry.lmeasure import lmeasure
 from venmorph.morphometry.morphometrics import Morphometrics, morphometrics
-from venmorph.models.folder import Models, load_models
 from venmorph.qc import Thresholds, run_checks
 from venmorph.results import Classification, Measurement, QualityReport
 from venmorph.verdict import judge

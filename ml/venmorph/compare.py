@@ -110,9 +110,13 @@ def compare_groups(results: Iterable[Mapping[str, Any]], sheet: Sheet) -> Compar
     cells = [_Cell.of(result) for result in results]
     joined, notes = _join(cells, sheet)
     group_of, donors = np.array(sheet.names("group")), sheet.names("donor")
-    rows_of = {str(name): np.flatnonzero(group_of == name).tolist() for name in dict.fromkeys(group_of)}
+    rows_of = {
+        str(name): np.flatnonzero(group_of == name).tolist() for name in dict.fromkeys(group_of)
+    }
     if len(rows_of) > _MAX_GROUPS:
-        raise ReadError(f"{sheet.source} has {len(rows_of)} groups, past the limit of {_MAX_GROUPS}.")
+        raise ReadError(
+            f"{sheet.source} has {len(rows_of)} groups, past the limit of {_MAX_GROUPS}."
+        )
 
     means = {name: _donor_means(rows, joined, donors) for name, rows in rows_of.items()}
     groups = [
@@ -127,7 +131,9 @@ def compare_groups(results: Iterable[Mapping[str, Any]], sheet: Sheet) -> Compar
         for (pair, key), (estimate, p), p_holm in zip(tests, found, adjusted, strict=True)
     ]
     notes += _cautions(sheet, groups, rows_of, joined)
-    return Comparison(notes=[*notes, *_STANDING_NOTES], measures=MEASURES, groups=groups, differences=differences)
+    return Comparison(
+        notes=[*notes, *_STANDING_NOTES], measures=MEASURES, groups=groups, differences=differences
+    )
 
 
 def _join(cells: list[_Cell], sheet: Sheet) -> tuple[list[_Cell], list[str]]:
@@ -137,7 +143,9 @@ def _join(cells: list[_Cell], sheet: Sheet) -> tuple[list[_Cell], list[str]]:
     for row, name in enumerate(sheet.text("file")):
         found = index.find(name)
         if len(found) > 1:
-            sheet.refuse(row, f"{len(found)} results are named {name!r}. Give each file its own name")
+            sheet.refuse(
+                row, f"{len(found)} results are named {name!r}. Give each file its own name"
+            )
         if found and row_of.setdefault(found[0], row) != row:
             sheet.refuse(row, f"{name!r} is on line {sheet.lines[row_of[found[0]]]} too")
         joined.append(cells[found[0]] if found else _NO_RESULT)
@@ -147,21 +155,30 @@ def _join(cells: list[_Cell], sheet: Sheet) -> tuple[list[_Cell], list[str]]:
     unlisted = [cell.name for i, cell in enumerate(cells) if i not in row_of]
     return joined, [
         f"{count(len(names), 'file')} {problem}: {', '.join(names[:5])}{' …' * (len(names) > 5)}."
-        for names, problem in ((absent, "in the sheet with no result"), (unlisted, "not in the sheet"))
+        for names, problem in (
+            (absent, "in the sheet with no result"),
+            (unlisted, "not in the sheet"),
+        )
         if names
     ]
 
 
-def _donor_means(rows: list[int], joined: list[_Cell], donors: list[str]) -> dict[str, dict[str, float]]:
+def _donor_means(
+    rows: list[int], joined: list[_Cell], donors: list[str]
+) -> dict[str, dict[str, float]]:
     values: dict[str, dict[str, list[float]]] = {key: defaultdict(list) for key in MEASURES}
     for row in rows:
         for key, value in joined[row].values.items():
             if value is not None and joined[row].exclusion is None:
                 values[key][donors[row]].append(value)
-    return {key: {donor: fmean(v) for donor, v in by_donor.items()} for key, by_donor in values.items()}
+    return {
+        key: {donor: fmean(v) for donor, v in by_donor.items()} for key, by_donor in values.items()
+    }
 
 
-def _group(name: str, cells: list[_Cell], means: dict[str, dict[str, float]], covariates: dict[str, str]) -> Group:
+def _group(
+    name: str, cells: list[_Cell], means: dict[str, dict[str, float]], covariates: dict[str, str]
+) -> Group:
     judged = [cell for cell in cells if cell.exclusion is None]
     estimates = {key: statistics.mean_of_donors(list(means[key].values())) for key in MEASURES}
     estimates[SHARE] = statistics.share_of_donors(list(means[SHARE].values()), len(judged))
@@ -185,12 +202,18 @@ def _covariates(sheet: Sheet, rows: list[int], donors: list[str]) -> dict[str, s
         described[column] = ", ".join(f"{value} ({n})" for value, n in counts.most_common())
     for column in (c for c in _QUANTITIES if c in sheet):
         numbers = sheet.numbers(column, allow_empty=True)
-        known = list({donors[row]: numbers[row] for row in rows if np.isfinite(numbers[row])}.values())
-        described[column] = f"{fmean(known):.3g} ({min(known):g} to {max(known):g})" if known else "not given"
+        known = list(
+            {donors[row]: numbers[row] for row in rows if np.isfinite(numbers[row])}.values()
+        )
+        described[column] = (
+            f"{fmean(known):.3g} ({min(known):g} to {max(known):g})" if known else "not given"
+        )
     return described
 
 
-def _cautions(sheet: Sheet, groups: list[Group], rows_of: dict[str, list[int]], joined: list[_Cell]) -> list[str]:
+def _cautions(
+    sheet: Sheet, groups: list[Group], rows_of: dict[str, list[int]], joined: list[_Cell]
+) -> list[str]:
     notes = [
         f"{group.name} has {count(group.n_donors, 'donor')}: too few for an interval or a test."
         for group in groups
@@ -198,7 +221,9 @@ def _cautions(sheet: Sheet, groups: list[Group], rows_of: dict[str, list[int]], 
     ]
     for column in (c for c in _CATEGORIES if c in sheet):
         texts = sheet.text(column)
-        seen = {name: {texts[row].casefold() for row in rows} - {""} for name, rows in rows_of.items()}
+        seen = {
+            name: {texts[row].casefold() for row in rows} - {""} for name, rows in rows_of.items()
+        }
         notes += [
             f"{a} and {b} share no {column}, so a difference may be one of {column}."
             for a, b in combinations(seen, 2)

@@ -217,7 +217,9 @@ def _carries_axon(neuron: Neuron, stem: Stem) -> bool:
 def _axon_origin(neuron: Neuron, poles: _Poles) -> Criterion:
     start = _axon_start(neuron)
     if start is None:
-        found = "The axon is not joined to the cell" if neuron.is_axon.any() else "No axon is traced"
+        found = (
+            "The axon is not joined to the cell" if neuron.is_axon.any() else "No axon is traced"
+        )
         return Criterion(status="not_assessable", sentence=f"{found}, so its origin is not known.")
     origin = neuron.parent[start]
     needed = max(MIN_AXON_ORIGIN_UM, poles.trunk_um / 2)

@@ -23,7 +23,9 @@ def mean_of_donors(values: Sequence[float]) -> Estimate:
     """Student's interval on one value for each donor."""
     if len(values) < 2:
         return Estimate(mean=values[0] if values else None)
-    return _around(float(np.mean(values)), float(np.var(values, ddof=1)) / len(values), len(values) - 1)
+    return _around(
+        float(np.mean(values)), float(np.var(values, ddof=1)) / len(values), len(values) - 1
+    )
 
 
 def share_of_donors(shares: Sequence[float], n_cells: int) -> Estimate:
@@ -48,7 +50,9 @@ def wilson(share: float, n: float, z: float = 1.959964) -> Estimate:
     return Estimate(mean=share, low=max(middle - half, 0), high=min(middle + half, 1))
 
 
-def difference(first: Mapping[str, float], second: Mapping[str, float]) -> tuple[Estimate, float | None]:
+def difference(
+    first: Mapping[str, float], second: Mapping[str, float]
+) -> tuple[Estimate, float | None]:
     """The difference of two groups' means, each given by donor, and its p value.
 
     It is Welch's test where no donor is in both groups and the paired test where all are.

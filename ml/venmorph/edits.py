@@ -47,12 +47,16 @@ def resample(neuron: Neuron, spacing_um: float) -> Neuron:
     last = first + counts - 1 + offset
     parent = np.arange(len(section)) + offset - 1
     parent[first] = np.where(
-        is_first, neuron.parent[starts], last[np.searchsorted(ends, origins).clip(max=len(ends) - 1)]
+        is_first,
+        neuron.parent[starts],
+        last[np.searchsorted(ends, origins).clip(max=len(ends) - 1)],
     )
     source = nodes[np.searchsorted(along, at - 1e-6)].clip(starts[section], ends[section])
     source = np.concatenate([np.arange(offset), source])
     old = np.column_stack([neuron.xyz, neuron.radius])
-    new = np.vstack([old[:offset], np.column_stack([np.interp(at, along, c) for c in old[nodes].T])])
+    new = np.vstack(
+        [old[:offset], np.column_stack([np.interp(at, along, c) for c in old[nodes].T])]
+    )
     return replace(
         neuron,
         xyz=new[:, :3],

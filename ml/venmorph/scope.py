@@ -54,7 +54,11 @@ def obstacles(neuron: Neuron, cortical_only: bool) -> list[str]:
 
 def _unusable_because(neuron: Neuron) -> Iterator[str]:
     """Why no model at all could judge this file."""
-    for flag in (*neuron.repairs, *cell_body.missing(neuron, _LIMITS), *size.scale(neuron, _LIMITS)):
+    for flag in (
+        *neuron.repairs,
+        *cell_body.missing(neuron, _LIMITS),
+        *size.scale(neuron, _LIMITS),
+    ):
         if flag.severity == "error":
             yield f"{flag.message} {flag.advice}"
     if not neuron.is_dendrite.any():

@@ -1,9 +1,11 @@
 """Tables as spreadsheets open and save them."""
 
 import csv
+import gzip
 import io
 import json
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,18 +16,25 @@ from venmorph.errors import ReadError
 from venmorph.types import Floats
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NEGATIVE_NUMBER = re.compile(r"-[\d.,]+([eE][-+]?\d+)?")
 _NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-"}
 _MAX_TITLE_ROWS = 20
+
+
+class MissingColumnsError(ReadError):
+    """A sheet with no header row that has the wanted columns."""
 
 
 def csv_line(values: Iterable[object]) -> str:
     """One row of CSV. Text that a spreadsheet would run as a formula gets a quote in front."""
     line = io.StringIO()
-    csv.writer(line).writerow(
-        "'" + v if isinstance(v, str) and v.lstrip(" ").startswith(_FORMULA_STARTS) else v
-        for v in values
-    )
+    csv.writer(line).writerow(f"'{v}" if _is_formula(v) else v for v in values)
     return line.getvalue()[:-2] + "\n"
+
+
+def _is_formula(value: object) -> bool:
+    starts_as_one = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return starts_as_one and not _NEGATIVE_NUMBER.fullmatch(str(value))
 
 
 @dataclass(frozen=True)
@@ -65,14 +74,21 @@ class Sheet:
         """A column of numbers with either decimal mark. Empty cells are NaN where allowed."""
         cells = [cell.replace("\u2212", "-") for cell in self.text(column)]
         with_comma = [cell for cell in cells if "," in cell]
-        could_be_thousands = all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", c) for c in with_comma)
-        is_ambiguous = any("." in cell for cell in cells) or (could_be_thousands and self.separator != ";")
+        could_be_thousands = all(
+            re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", c) for c in with_comma
+        )
+        is_ambiguous = any("." in cell for cell in cells) or (
+            could_be_thousands and self.separator != ";"
+        )
         values = np.full(len(cells), np.nan)
         for i, cell in enumerate(cells):
             if allow_empty and cell.lower() in _NO_VALUE:
                 continue
             if "," in cell and is_ambiguous:
-                self.refuse(i, f"The comma in {column} {cell!r} may part thousands or decimals. Save numbers without thousands separators")
+                self.refuse(
+                    i,
+                    f"The comma in {column} {cell!r} may part thousands or decimals. Save numbers without thousands separators",
+                )
             try:
                 values[i] = float(cell.replace(",", "."))
             except ValueError:
@@ -90,14 +106,19 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold().replace("μ", "u")).strip("_")
 
 
-def load_sheet(path: Path, required: Sequence[str]) -> Sheet:
+def load_sheet(path: Path, required: Sequence[str], may_be_empty: bool = False) -> Sheet:
     try:
-        return read_sheet(path.read_bytes(), path.name, required)
-    except OSError as error:
-        raise ReadError(f"{path} cannot be opened: {error.strerror}.") from None
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    except (OSError, EOFError, zlib.error) as error:
+        raise ReadError(
+            f"{path} cannot be opened: {getattr(error, 'strerror', None) or error}."
+        ) from None
+    return read_sheet(data, path.name, required, may_be_empty)
 
 
-def read_sheet(data: bytes, source: str, required: Sequence[str]) -> Sheet:
+def read_sheet(
+    data: bytes, source: str, required: Sequence[str], may_be_empty: bool = False
+) -> Sheet:
     """Read CSV or TSV. The header is the first row that has all the required columns."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ReadError(f"{source} is a workbook. Save the sheet as CSV (UTF-8).")
@@ -109,17 +130,26 @@ def read_sheet(data: bytes, source: str, required: Sequence[str]) -> Sheet:
     wanted = {column_key(name) for name in required}
     try:
         for separator in ",;\t|":
-            reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(
+                io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+            )
             for _, header in zip(range(_MAX_TITLE_ROWS), reader, strict=False):
                 if wanted <= set(map(column_key, header)):
                     numbered = [(reader.line_num, row) for row in reader]
-                    return _sheet(source, [name.strip() for name in header], numbered, separator)
+                    sheet = _sheet(source, [name.strip() for name in header], numbered, separator)
+                    if not (sheet.rows or may_be_empty):
+                        raise ReadError(f"{source} has no rows under its header.")
+                    return sheet
     except csv.Error as error:
         raise ReadError(f"{source} is not readable as CSV: {error}.") from None
-    raise ReadError(f"{source} needs a header row with the columns {', '.join(required)}.")
+    raise MissingColumnsError(
+        f"{source} needs a header row with the columns {', '.join(required)}."
+    )
 
 
-def _sheet(source: str, header: list[str], numbered: list[tuple[int, list[str]]], separator: str) -> Sheet:
+def _sheet(
+    source: str, header: list[str], numbered: list[tuple[int, list[str]]], separator: str
+) -> Sheet:
     while not header[-1]:
         header.pop()
     keys = [column_key(name) for name in header if name]
@@ -137,8 +167,6 @@ def _sheet(source: str, header: list[str], numbered: list[tuple[int, list[str]]]
         if any(row) and row[: len(header)] != header:
             rows.append(row[: len(header)] + [""] * (len(header) - len(row)))
             lines.append(line)
-    if not rows:
-        raise ReadError(f"{source} has no rows under its header.")
     return Sheet(source, header, rows, lines, separator)
 
 

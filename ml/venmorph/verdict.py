@@ -8,11 +8,11 @@ from venmorph import scope
 from venmorph.criteria import measure_criteria, overall
 from venmorph.explain import Explanation, attributions, heat_shares
 from venmorph.labels import UNDETERMINED, VON_ECONOMO
-from venmorph.morphometry.morphometrics import morphometrics
 from venmorph.models.cnn import Reading
 from venmorph.models.features import features_of_cell
 from venmorph.models.folder import Models
 from venmorph.models.reference import place
+from venmorph.morphometry.morphometrics import morphometrics
 from venmorph.neuron import Neuron
 from venmorph.qc import Thresholds, run_checks
 from venmorph.render.heatmap import heatmap_png, to_data_uri

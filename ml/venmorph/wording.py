@@ -41,7 +41,9 @@ def review_reasons(
     reasons = []
     status = overall(criteria)
     if label == VON_ECONOMO and status == "not_met":
-        reasons.append(" ".join(["The classical criteria are not met.", *_sentences(criteria, status)]))
+        reasons.append(
+            " ".join(["The classical criteria are not met.", *_sentences(criteria, status)])
+        )
     if label != VON_ECONOMO and status == "met":
         reasons.append("The cell meets the classical criteria of a VEN, against the models' vote.")
     if len(set(opinions)) > 1:

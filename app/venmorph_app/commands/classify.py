@@ -34,11 +34,14 @@ def run(args: argparse.Namespace) -> int:
     from venmorph_app.result_table import csv_header, csv_row
 
     entries = common.find_files(args)
-    pictures = common.OutputFolder(args.out, entries) if args.out else None
+    pictures = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
     results = _on_server(args, entries) if args.server else _here(args, entries)
     width = min(max(len(entry.name) for entry in entries) + 3 * args.split, 60)
     header, row = {
-        "table": (f"{'name':<{max(width, 4)}}  label         p(VEN)  criteria        flags\n", partial(_table_row, width)),
+        "table": (
+            f"{'name':<{max(width, 4)}}  label         p(VEN)  criteria        flags\n",
+            partial(_table_row, width),
+        ),
         "csv": (csv_header(), csv_row),
         "ndjson": ("", lambda result: json.dumps(result) + "\n"),
     }[args.format]
@@ -69,7 +72,9 @@ def _classify(
     from venmorph.api import classify
     from venmorph.models.folder import load_models
 
-    return classify(cell, thresholds=thresholds, models=load_models(model), heatmaps=heatmaps, name=name)
+    return classify(
+        cell, thresholds=thresholds, models=load_models(model), heatmaps=heatmaps, name=name
+    )
 
 
 def _on_server(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[str, Any]]:

@@ -1,14 +1,11 @@
 """What the commands that take files share: their options, their loop and their output folder."""
 
 import argparse
+import math
 import sys
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
 
@@ -18,10 +15,11 @@ from venmorph.errors import VenmorphError
 from venmorph.io import ReadOptions, read, read_cells
 from venmorph.io.archives import Entry, Listing, Loader, numbered
 from venmorph.neuron import Neuron
+from venmorph.parallel import in_processes
 from venmorph.qc import Thresholds
 from venmorph_app.file_names import printable, safe_stem
 from venmorph_app.outcomes import Refusal, Result, or_refusal
-from venmorph_app.settings import Settings, usable_cores
+from venmorph_app.settings import Settings
 
 if TYPE_CHECKING:
     Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -34,11 +32,10 @@ _loader = Loader()
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders or zips")
-    parser.add_argument("--units", default="um", help="um, nm, mm, m, or the µm in one unit (default um)")
     parser.add_argument(
-        "--z-shrinkage", type=float, default=1, metavar="FACTOR", help="multiply Z by this"
+        "paths", nargs="+", type=Path, metavar="PATH", help="files, folders or zips"
     )
+    add_scale_options(parser)
     parser.add_argument("--split", action="store_true", help="one result for each cell of a file")
     parser.add_argument(
         "--threshold",
@@ -47,6 +44,26 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="change a quality check's limit, such as z_jump_um=20",
     )
+
+
+def add_scale_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--units", default="um", help="um, nm, mm, m, or the µm in one unit (default um)"
+    )
+    parser.add_argument(
+        "--z-shrinkage", type=float, default=1, metavar="FACTOR", help="multiply Z by this"
+    )
+
+
+def at_least(lowest: float) -> Callable[[str], float]:
+    """An argument type: a finite number of the same type as `lowest`."""
+
+    def number(text: str) -> float:
+        if not lowest <= (value := type(lowest)(text)) < math.inf:
+            raise argparse.ArgumentTypeError(f"must be at least {lowest:g}")
+        return value
+
+    return number
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
@@ -91,31 +108,16 @@ def for_each_cell(
 ) -> Iterator[Result | Refusal]:
     """Do some work on every cell, on all cores, and yield the outcomes in the files' order."""
     task = _Task(work, read_options(args), args.split)
-    n_processes = min(usable_cores(), len(entries) // _FILES_FOR_EACH_PROCESS)
-    outcomes = map(task, entries) if n_processes < 2 else _in_processes(task, entries, n_processes)
+    outcomes = in_processes(task, entries, at_most=len(entries) // _FILES_FOR_EACH_PROCESS)
     with _loader:
         for of_file in progress_bar(len(entries), outcomes):
             yield from of_file
 
 
-def _in_processes(
-    task: _Task[Result], entries: list[Entry], n_processes: int
-) -> Iterator[list[Result | Refusal]]:
-    """Only a few files are under way at once, so memory does not grow with their number."""
-    under_way: deque[Future[list[Result | Refusal]]] = deque()
-    try:
-        with ProcessPoolExecutor(n_processes, get_context("spawn")) as pool:
-            for entry in entries:
-                under_way.append(pool.submit(task, entry))
-                if len(under_way) >= 4 * n_processes:
-                    yield under_way.popleft().result()
-            yield from (future.result() for future in under_way)
-    except BrokenProcessPool:
-        raise VenmorphError("A process was killed, perhaps for lack of memory.") from None
-
-
-def progress_bar(total: int, items: Iterator[Result] | None = None) -> "tqdm[Result]":
-    return tqdm(items, total=total, unit="file", leave=False, disable=True if total < 2 else None)  # type: ignore[arg-type]
+def progress_bar(
+    total: int, items: Iterator[Result] | None = None, unit: str = "file"
+) -> "tqdm[Result]":
+    return tqdm(items, total=total, unit=unit, leave=False, disable=True if total < 2 else None)  # type: ignore[arg-type]
 
 
 def emit(text: str) -> None:
@@ -130,10 +132,10 @@ def note(text: str) -> None:
 class OutputFolder:
     """Writes each cell's files under a name of its own, and never over an input."""
 
-    def __init__(self, folder: Path, entries: list[Entry]) -> None:
+    def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._taken = {_identity(path) for path in {entry.path for entry in entries}} - {None}
+        self._taken = {_identity(path) for path in set(inputs)} - {None}
 
     def write(self, name: str, files: dict[str, bytes]) -> list[Path]:
         """`files` maps each ending, such as "_soma.png", to its content."""

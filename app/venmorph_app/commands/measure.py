@@ -50,7 +50,9 @@ def run(args: argparse.Namespace) -> int:
     return int(any_refused)
 
 
-def _measure(convention: "Convention", thresholds: Thresholds, cell: Neuron, name: str) -> "Measurement":
+def _measure(
+    convention: "Convention", thresholds: Thresholds, cell: Neuron, name: str
+) -> "Measurement":
     from venmorph.api import measure
 
     return measure(cell, convention, thresholds=thresholds, name=name)

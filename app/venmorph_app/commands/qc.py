@@ -40,7 +40,7 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     entries = common.find_files(args)
-    folder = common.OutputFolder(args.out, entries) if args.out else None
+    folder = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
     tally: Counter[str] = Counter()
     work = partial(_check, common.thresholds(args), bool(folder))
     for outcome in common.for_each_cell(args, entries, work):
@@ -66,12 +66,17 @@ def _check(thresholds: Thresholds, with_files: bool, cell: Neuron, name: str) ->
     files = {}
     if with_files:
         comment = "Written by venmorph from what it read, in micrometres. Nodes are renumbered."
-        files = {"_checked.swc": format_swc(cell, comment).encode(), "_xz.png": faults_png(cell, flags)}
+        files = {
+            "_checked.swc": format_swc(cell, comment).encode(),
+            "_xz.png": faults_png(cell, flags),
+        }
     return _Checked(name, flags, files)
 
 
 def _report(checked: _Checked) -> str:
-    lines = [f"{printable(checked.name)}: {count(len(checked.flags), 'flag') if checked.flags else 'no flags'}"]
+    lines = [
+        f"{printable(checked.name)}: {count(len(checked.flags), 'flag') if checked.flags else 'no flags'}"
+    ]
     for number, flag in enumerate(checked.flags, start=1):
         nodes = ", ".join(map(str, flag.nodes[:_SHOWN_NODES]))
         more = f" and {flag.n_nodes - _SHOWN_NODES:,} more" if flag.n_nodes > _SHOWN_NODES else ""

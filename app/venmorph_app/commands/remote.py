@@ -93,7 +93,9 @@ def _results(client: httpx.Client, path: str, heatmaps: bool) -> Iterator[dict[s
 
 def _json(response: httpx.Response) -> Any:
     if "json" not in response.headers.get("content-type", ""):
-        raise VenmorphError(f"{response.url} answered {response.status_code}, not as venmorph does.")
+        raise VenmorphError(
+            f"{response.url} answered {response.status_code}, not as venmorph does."
+        )
     if not response.is_success:
         raise VenmorphError(f"The service refused: {response.json().get('detail')}")
     return response.json()

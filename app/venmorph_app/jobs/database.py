@@ -31,7 +31,9 @@ def open_database(settings: Settings) -> sa.Engine:
 
 def sqlite_engine(path: Path) -> sa.Engine:
     url = sa.URL.create("sqlite", database=str(path.absolute()))
-    engine = sa.create_engine(url, connect_args={"timeout": 30}, max_overflow=50, hide_parameters=True)
+    engine = sa.create_engine(
+        url, connect_args={"timeout": 30}, max_overflow=50, hide_parameters=True
+    )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -41,7 +41,9 @@ class Ledger:
 
     def jobs_with_unclaimed_cells(self, model_version: str) -> list[str]:
         """Oldest first."""
-        has_work = sa.exists().where(_UNCLAIMED, cells.c.job_id == jobs.c.id, cells.c.model_version == model_version)
+        has_work = sa.exists().where(
+            _UNCLAIMED, cells.c.job_id == jobs.c.id, cells.c.model_version == model_version
+        )
         query = sa.select(jobs.c.id).where(jobs.c.accepted, has_work).order_by(jobs.c.created)
         with self.engine.connect() as connection:
             return list(connection.scalars(query))
@@ -53,7 +55,9 @@ class Ledger:
         that if it is the cause, it takes no other cell down with it again and again.
         """
         in_job = _UNCLAIMED & (cells.c.job_id == job_id)
-        query = sa.select(cells.c.number, cells.c.interruptions).where(in_job).order_by(cells.c.number)
+        query = (
+            sa.select(cells.c.number, cells.c.interruptions).where(in_job).order_by(cells.c.number)
+        )
         with self.engine.begin() as connection:
             ahead = connection.execute(query.limit(MAX_BATCH_CELLS * n_threads)).all()
             if not ahead:
@@ -80,7 +84,9 @@ class Ledger:
         key = {"job_id": cell.job_id, "number": cell.number}
         update = cells.update().filter_by(**key).where(_WAITING)
         with self.engine.begin() as connection:
-            is_first = connection.execute(update.values(model_version=model_version, **summary)).rowcount
+            is_first = connection.execute(
+                update.values(model_version=model_version, **summary)
+            ).rowcount
             if is_first:
                 connection.execute(results.insert().values(key | result))
         return bool(is_first)
@@ -89,7 +95,9 @@ class Ledger:
         """Hand a batch's unfinished cells out again."""
         update = cells.update().where(_WAITING, cells.c.batch == batch)
         with self.engine.begin() as connection:
-            connection.execute(update.values(batch=None, interruptions=cells.c.interruptions + int(interrupted)))
+            connection.execute(
+                update.values(batch=None, interruptions=cells.c.interruptions + int(interrupted))
+            )
 
     def beat(self, worker: str, queue: str) -> None:
         update = workers.update().where(workers.c.id == worker).values(beat=workers.c.beat + 1)

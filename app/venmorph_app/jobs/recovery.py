@@ -33,7 +33,9 @@ class Recovery:
         alive = self._live_workers()
         self.live_queues = list(alive.values())
         open_batches = self._ledger.open_batches()
-        workflows = {w.workflow_id: w for w in DBOS.list_workflows(load_input=False, load_output=False)}
+        workflows = {
+            w.workflow_id: w for w in DBOS.list_workflows(load_input=False, load_output=False)
+        }
 
         def is_in_hand(workflow: WorkflowStatus) -> bool:
             if workflow.status == "ENQUEUED":
@@ -47,7 +49,9 @@ class Recovery:
         lost, self._doubted = doubted & self._doubted, doubted
         for batch in lost & open_batches.keys():
             workflow = workflows.get(batch)
-            died = bool(workflow and workflow.status == "PENDING" and workflow.executor_id not in alive)
+            died = bool(
+                workflow and workflow.status == "PENDING" and workflow.executor_id not in alive
+            )
             log.info("Taking over a batch of job %s", open_batches[batch])
             self._ledger.release(batch, interrupted=died)
         if spent := list(lost & workflows.keys()):

@@ -21,10 +21,13 @@ class NewReview(Record):
     """One person's label for one cell."""
 
     label: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60, pattern=_ONE_LINE)
+        str,
+        StringConstraints(strip_whitespace=True, min_length=1, max_length=60, pattern=_ONE_LINE),
     ]
     """Any class name. `undetermined` keeps the cell out of the labelled folder."""
-    rater: Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=_ONE_LINE)] = ""
+    rater: Annotated[
+        str, StringConstraints(strip_whitespace=True, max_length=100, pattern=_ONE_LINE)
+    ] = ""
     note: Annotated[str, StringConstraints(max_length=5000, pattern=r"^[^\x00]*$")] = ""
     blind: bool = False
     """Whether the rater answered without seeing the verdict or the file's name."""
@@ -68,7 +71,9 @@ class ReviewStore:
     def of_job(self, job_id: str) -> list[Review]:
         query = sa.select(*reviews.c[tuple(Review.model_fields)]).where(reviews.c.job_id == job_id)
         with self.engine.connect() as connection:
-            return [Review(**row) for row in connection.execute(query.order_by(reviews.c.id)).mappings()]
+            return [
+                Review(**row) for row in connection.execute(query.order_by(reviews.c.id)).mappings()
+            ]
 
 
 def latest_by_cell(history: list[Review]) -> dict[int, dict[str, Review]]:
@@ -96,7 +101,11 @@ def with_agreement(history: list[Review]) -> Reviews:
         n_cells_rated_twice=sum(len(by_rater) > 1 for by_rater in named),
         fleiss_kappa=fleiss_kappa([[r.label for r in by_rater.values()] for by_rater in named]),
         pairs=[
-            PairAgreement(raters=raters, n_cells=len(labels), cohen_kappa=cohen_kappa(*zip(*labels, strict=True)))
+            PairAgreement(
+                raters=raters,
+                n_cells=len(labels),
+                cohen_kappa=cohen_kappa(*zip(*labels, strict=True)),
+            )
             for raters, labels in sorted(shared.items())
         ],
     )

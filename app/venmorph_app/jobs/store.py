@@ -65,7 +65,13 @@ class JobStore:
         with Loader() as loader:
             for i, entry in enumerate(entries):
                 upload = or_refusal(entry.name, partial(loader.load, entry))
-                cell = {"job_id": job_id, "model_version": version, "upload": None, "cell_in_file": None, "brief": None}
+                cell = {
+                    "job_id": job_id,
+                    "model_version": version,
+                    "upload": None,
+                    "cell_in_file": None,
+                    "brief": None,
+                }
                 if isinstance(upload, Refusal):
                     summary, result = stored_form(upload)
                     rows[cells].append(cell | summary | {"number": n_cells, "name": entry.name})
@@ -74,13 +80,21 @@ class JobStore:
                 else:
                     data = zlib.compress(upload.data, 1)
                     n_bytes += len(data)
-                    rows[uploads].append({"job_id": job_id, "number": i, "name": entry.name, "data": data})
+                    rows[uploads].append(
+                        {"job_id": job_id, "number": i, "name": entry.name, "data": data}
+                    )
                     names = list(numbered(entry.name, _count_cells(upload) if split else 1))
                     for k, name in enumerate(names, start=1):
                         own = {"number": n_cells, "name": name, "upload": i, "state": "waiting"}
-                        rows[cells].append(cell | own | {"cell_in_file": k if len(names) > 1 else None})
+                        rows[cells].append(
+                            cell | own | {"cell_in_file": k if len(names) > 1 else None}
+                        )
                         n_cells += 1
-                if len(rows[cells]) >= _CHUNK_FILES or n_bytes > _CHUNK_BYTES or i + 1 == len(entries):
+                if (
+                    len(rows[cells]) >= _CHUNK_FILES
+                    or n_bytes > _CHUNK_BYTES
+                    or i + 1 == len(entries)
+                ):
                     self._insert(rows)
                     n_bytes = 0
 
@@ -98,7 +112,9 @@ class JobStore:
         return found[0]
 
     def newest_jobs(self, limit: int, offset: int) -> list[Job]:
-        return self._jobs(sa.select(jobs).order_by(jobs.c.created.desc()).limit(limit).offset(offset))
+        return self._jobs(
+            sa.select(jobs).order_by(jobs.c.created.desc()).limit(limit).offset(offset)
+        )
 
     def _jobs(self, query: sa.Select[Any]) -> list[Job]:
         rows = self._read(query.where(jobs.c.accepted))
@@ -134,8 +150,13 @@ class JobStore:
 
     def briefs(self, job_id: str, start: int = 0) -> list[Brief]:
         query = sa.select(cells.c.number, cells.c.name, cells.c.state, cells.c.brief)
-        rows = self._read(query.where(cells.c.job_id == job_id, cells.c.number >= start).order_by(cells.c.number))
-        return [Brief(number=number, name=name, state=state, **brief or {}) for number, name, state, brief in rows]
+        rows = self._read(
+            query.where(cells.c.job_id == job_id, cells.c.number >= start).order_by(cells.c.number)
+        )
+        return [
+            Brief(number=number, name=name, state=state, **brief or {})
+            for number, name, state, brief in rows
+        ]
 
     def results(self, job_id: str) -> Iterator[tuple[int, bytes]]:
         """Each finished cell's number and JSON, a page at a time, with no transaction held."""

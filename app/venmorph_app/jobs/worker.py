@@ -178,7 +178,9 @@ class Worker:
         thresholds, models = self._settings.qc, self._models
         return or_refusal(
             cell.name,
-            lambda: classify(upload, options=options, thresholds=thresholds, models=models, name=cell.name),
+            lambda: classify(
+                upload, options=options, thresholds=thresholds, models=models, name=cell.name
+            ),
         )
 
     def _note_trouble(self, error: Exception) -> None:

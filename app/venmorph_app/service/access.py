@@ -36,7 +36,7 @@ def api_key(settings: Settings) -> str | None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         path = settings.data_dir / "api-key"
         if not path.exists():
-            with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:  # noqa: PTH123
+            with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(secrets.token_urlsafe(24) + "\n")
             print(f"New API key: {path.read_text().strip()}", file=sys.stderr)
         print(f"Requests need the API key in {path}", file=sys.stderr, flush=True)
@@ -57,12 +57,18 @@ class Gate:
         is_open = path in _OPEN_PATHS or path.startswith(_OPEN_PREFIXES)
         host = headers.get("host", "")
         # Checking the name too stops a site that points its own name at this machine.
-        is_local = is_loopback(_host_name(f"//{host}")) and is_loopback(request.client.host if request.client else "")
+        is_local = is_loopback(_host_name(f"//{host}")) and is_loopback(
+            request.client.host if request.client else ""
+        )
         if self.key is None and not is_local:
             return problem(403, "With no API key set, the service answers only at localhost.")
 
         origin = headers.get("origin")
-        is_own = origin is None or origin.partition("://")[2] == host or _host_name(origin) in self.allowed_hosts
+        is_own = (
+            origin is None
+            or origin.partition("://")[2] == host
+            or _host_name(origin) in self.allowed_hosts
+        )
         from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if not is_own or (from_elsewhere and not is_open):
             return problem(403, "Requests from other web sites are refused.")

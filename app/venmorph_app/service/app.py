@@ -50,7 +50,9 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         responses=problems.documented(401, 403),
         # The gate checks the key. This only gives /docs a place to enter it.
-        dependencies=[Security(APIKeyHeader(name="X-API-Key", auto_error=False))] if gate.key else [],
+        dependencies=[Security(APIKeyHeader(name="X-API-Key", auto_error=False))]
+        if gate.key
+        else [],
     )
     for routes in (one_file, jobs, inspection, reviews, exports, probes):
         app.include_router(routes.router)

@@ -44,7 +44,9 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def answer(_request: Request, error: Exception) -> JSONResponse:
     match error:
         case ReadError():
-            return problem(413 if isinstance(error, TooLargeError) else 422, error.detail, error.line)
+            return problem(
+                413 if isinstance(error, TooLargeError) else 422, error.detail, error.line
+            )
         case NotFoundError():
             return problem(404, str(error))
         case HTTPException():

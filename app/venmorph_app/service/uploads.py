@@ -32,11 +32,15 @@ def file_form(many: bool) -> dict[str, Any]:
     file = {"type": "string", "format": "binary"}
     field = {"type": "array", "items": file} if many else file
     schema = {"type": "object", "required": ["file"], "properties": {"file": field}}
-    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
 
 
 @asynccontextmanager
-async def received_files(request: Request, max_bytes: float, max_files: int) -> AsyncIterator[list[Received]]:
+async def received_files(
+    request: Request, max_bytes: float, max_files: int
+) -> AsyncIterator[list[Received]]:
     """The request's files, which are deleted on leaving."""
     too_large = HTTPException(413, f"The upload is past the limit of {max_bytes / 1e6:g} MB.")
     if int(request.headers.get("content-length") or 0) > max_bytes:

@@ -55,7 +55,9 @@ class Listing:
         if name.lower().endswith(".zip"):
             self._add_zip(path, name)
         else:
-            self.entries.append(Entry(name, path, size=path.stat().st_size if path.is_file() else 0))
+            self.entries.append(
+                Entry(name, path, size=path.stat().st_size if path.is_file() else 0)
+            )
 
     def add_folder(self, folder: Path) -> None:
         for path in sorted(folder.rglob("*")):

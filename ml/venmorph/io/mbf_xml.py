@@ -26,7 +26,9 @@ def parse_xml(data: bytes) -> Tracing:
         cause = expat.ErrorString(error.code)
         raise ReadError(f"The XML is damaged or cut short: {cause}.", error.lineno) from None
     except (LookupError, ValueError):
-        raise ReadError("The XML names an encoding that is not known. Save it as UTF-8.", 1) from None
+        raise ReadError(
+            "The XML names an encoding that is not known. Save it as UTF-8.", 1
+        ) from None
     return finish(reader.builder, reader.contours)
 
 

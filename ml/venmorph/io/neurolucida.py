@@ -44,7 +44,9 @@ def finish(builder: TracingBuilder, contours: list[Contour]) -> Tracing:
 
 
 def _where_trees_start(builder: TracingBuilder, contours: list[Contour]) -> list[Contour]:
-    starts = np.array([p[:2] for p, up in zip(builder.points, builder.parents, strict=True) if up < 0])
+    starts = np.array(
+        [p[:2] for p, up in zip(builder.points, builder.parents, strict=True) if up < 0]
+    )
     chosen = []
     for contour in contours if len(starts) else []:
         outline = np.array(contour.points)[:, :2]

@@ -109,7 +109,9 @@ def format_swc(neuron: Neuron, comment: str = "") -> str:
         xyz = np.vstack([xyz[0] + neuron.soma.silhouette, xyz[1:]])
         radius = np.concatenate([np.zeros(n), radius[1:]])
         kind = np.concatenate([np.full(n, Kind.SOMA), kind[1:]])
-        parent = np.concatenate([np.arange(n) - 1, np.where(parent > 0, parent + n - 1, parent)[1:]])
+        parent = np.concatenate(
+            [np.arange(n) - 1, np.where(parent > 0, parent + n - 1, parent)[1:]]
+        )
     rows = zip(kind.tolist(), xyz.tolist(), radius.tolist(), parent.tolist(), strict=True)
     return "".join(f"# {line}\n" for line in [*comment.splitlines(), " ".join(COLUMNS)]) + "".join(
         f"{i} {k} {x:.4f} {y:.4f} {z:.4f} {r:.4f} {p + 1 if p >= 0 else -1}\n"

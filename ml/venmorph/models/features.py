@@ -1,8 +1,9 @@
 """What the table models see: quantities that the study's columns give and tracing leaves alone.
 
 Left out are node spacing, fragmentation, fractal dimension, contraction and the sums over
-nodes, which follow the tracer's clicks; the extents, which follow the slide's orientation; and
-the angles and diameter ratios at forks, which follow shrinkage and the next click.
+nodes, which follow the tracer's clicks; the extents, which follow the slide's orientation; the
+angles and diameter ratios at forks, which follow shrinkage and the next click; and the reach,
+which in the table's rows follows how much of the axon and the apical dendrite was traced.
 """
 
 from collections.abc import Mapping
@@ -23,7 +24,6 @@ READABLE_NAMES = {
     "order_for_forks": "Branch order for the number of forks",
     "partition_asymmetry": "Partition asymmetry",
     "soma_radius_um": "Soma radius (µm)",
-    "reach_um": "Reach from the soma (µm)",
     "length_over_reach": "Straightened length over reach",
     "mean_diameter_um": "Mean diameter (µm)",
     "calibre_spread": "Spread of calibre",
@@ -50,7 +50,6 @@ def features_of_rows(columns: Mapping[str, Floats]) -> Floats:
         "order_for_forks": order / np.log2(n_forks + 2),
         "partition_asymmetry": columns["Partition_asymmetry$Average"],
         "soma_radius_um": soma_radius,
-        "reach_um": reach,
         # Coarser tracing shortens the cable and straightens it; the product hardly moves.
         "length_over_reach": length * columns["Contraction$Average"] / np.maximum(reach, 1e-6),
         "mean_diameter_um": surface / (np.pi * length),
@@ -62,6 +61,15 @@ def features_of_rows(columns: Mapping[str, Floats]) -> Floats:
 
 def features_of_cell(neuron: Neuron) -> Floats:
     """The features of a cell's dendritic tree, whatever its axon and its style of soma."""
-    columns = lmeasure(replace(neuron.dendritic_tree, soma=Soma()))
+    columns = lmeasure(replace(_with_sorted_branches(neuron.dendritic_tree), soma=Soma()))
     row: Floats = features_of_rows({name: np.array([v]) for name, v in columns.items()})[0]
     return row
+
+
+def _with_sorted_branches(tree: Neuron) -> Neuron:
+    """L-Measure splits a fork of three or more in the order of the rows, which is arbitrary."""
+    if not (tree.n_children[tree.is_fork] > 2).any():
+        return tree
+    ends = tree.section_ends[np.searchsorted(tree.section_ends, np.arange(len(tree)))]
+    order = np.lexsort((tree.radial_distance[ends], tree.sum_below(tree.is_tip), tree.is_neurite))
+    return tree.take(order).in_order()

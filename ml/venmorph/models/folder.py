@@ -5,12 +5,12 @@ Nothing in one is code or pickle: only JSON, NumPy arrays and an ONNX graph.
 
 import hashlib
 import json
-import zipfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from pydantic import Field
 
 import venmorph_models
@@ -19,6 +19,7 @@ from venmorph.models.cnn import ServedNetwork
 from venmorph.models.features import FEATURES
 from venmorph.models.reference import ReferenceGroup
 from venmorph.models.table import TABLE_MODELS, TableModel
+from venmorph.render.views import SIZE_PX
 from venmorph.types import Record
 
 FORMAT = 1
@@ -74,9 +75,21 @@ class Models:
             }
             has_network = NETWORK in manifest.checksums
             network = ServedNetwork((folder / NETWORK).read_bytes()) if has_network else None
-        except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            models = cls(manifest, tables, network)
+            models._try_out()
+        except ModelError:
+            raise
+        except Exception as error:  # NumPy and ONNX Runtime have many ways to refuse a file.
             raise ModelError(f"{folder} is not a whole model folder: {error}") from None
-        return cls(manifest, tables, network)
+        return models
+
+    def _try_out(self) -> None:
+        """Find a model that does not fit its manifest now, and warm the others up."""
+        votes = [model.probabilities(np.ones((1, len(FEATURES)))) for model in self.tables.values()]
+        if self.network is not None:
+            votes.append(self.network.read(np.zeros((1, SIZE_PX, SIZE_PX))).probabilities)
+        if any(vote.shape != (1, len(self.manifest.classes)) for vote in votes):
+            raise ValueError("a model does not have the manifest's classes")
 
 
 @cache

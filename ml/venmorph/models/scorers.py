@@ -49,7 +49,9 @@ class TreeSum:
     scale: str
 
     @classmethod
-    def of(cls, draws: Iterable[Iterable[Tree]], n_features: int, offset: float, scale: str) -> Self:
+    def of(
+        cls, draws: Iterable[Iterable[Tree]], n_features: int, offset: float, scale: str
+    ) -> Self:
         leaves = [
             (*leaf, draw)
             for draw, trees in enumerate(draws)
@@ -103,7 +105,9 @@ class TreeSum:
 
 
 def _leaves(tree: Tree, n_features: int) -> Iterable[tuple[Floats, Floats, Floats, float]]:
-    open_nodes = [(0, np.full(n_features, -np.inf), np.full(n_features, np.inf), np.ones(n_features))]
+    open_nodes = [
+        (0, np.full(n_features, -np.inf), np.full(n_features, np.inf), np.ones(n_features))
+    ]
     while open_nodes:
         node, lower, upper, passing = open_nodes.pop()
         if tree.left[node] < 0:
@@ -114,7 +118,10 @@ def _leaves(tree: Tree, n_features: int) -> Iterable[tuple[Floats, Floats, Float
         both = tree.cover[left] + tree.cover[right]
         share = tree.cover[left] / both if both else 0.5
         below, above = upper.copy(), lower.copy()
-        below[feature], above[feature] = min(upper[feature], threshold), max(lower[feature], threshold)
+        below[feature], above[feature] = (
+            min(upper[feature], threshold),
+            max(lower[feature], threshold),
+        )
         for child, box, part in ((left, (lower, below), share), (right, (above, upper), 1 - share)):
             narrowed = passing.copy()
             narrowed[feature] *= part

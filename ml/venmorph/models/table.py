@@ -219,7 +219,8 @@ class Mars(TableModel):
     def native(self, rows: Floats, is_class: Ints) -> Any:
         from pyearth import Earth
 
-        return Earth(max_degree=1, max_terms=21).fit(rows, is_class.astype(float))
+        with np.errstate(invalid="ignore", over="ignore"):  # It multiplies unused scratch space.
+            return Earth(max_degree=1, max_terms=21).fit(rows, is_class.astype(float))
 
 
 TABLE_MODELS: dict[str, type[TableModel]] = {

@@ -20,7 +20,12 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
     faults = [
         ("reach", reach, limits.max_reach_um, reach > limits.max_reach_um),
         ("reach", reach, limits.min_reach_um, reach < limits.min_reach_um),
-        ("mean diameter", diameter, limits.max_mean_diameter_um, diameter > limits.max_mean_diameter_um),
+        (
+            "mean diameter",
+            diameter,
+            limits.max_mean_diameter_um,
+            diameter > limits.max_mean_diameter_um,
+        ),
     ]
     for quantity, value, threshold, is_fault in faults:
         if is_fault:

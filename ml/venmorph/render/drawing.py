@@ -61,8 +61,12 @@ class Drawing:
         start, end, layer = self._segments(thinnest_px=0.5)
         # One path for each colour and width keeps the file small and easy to edit.
         paths: dict[tuple[int, float], list[str]] = {}
-        for (x0, y0, r0), (x1, y1, r1), i in zip(start.tolist(), end.tolist(), layer.tolist(), strict=True):
-            paths.setdefault((i, round(r0 + r1, 1)), []).append(f"M{x0:.1f} {y0:.1f}L{x1:.1f} {y1:.1f}")
+        for (x0, y0, r0), (x1, y1, r1), i in zip(
+            start.tolist(), end.tolist(), layer.tolist(), strict=True
+        ):
+            paths.setdefault((i, round(r0 + r1, 1)), []).append(
+                f"M{x0:.1f} {y0:.1f}L{x1:.1f} {y1:.1f}"
+            )
         colours = list(COLOURS.values())
         strokes = "".join(
             f'<path stroke="{colours[i]}" stroke-width="{thickness}" d="{"".join(steps)}"/>\n'
@@ -86,7 +90,11 @@ class Drawing:
         start = np.where(neuron.parent[:, None] < 0, end, end[neuron.parent])
         start[neuron.stems, 2] = radius[neuron.stems]
         layer = sum((neuron.kind == kind) * i for kind, i in _LAYER_OF_KIND.items())
-        return start[neuron.is_neurite], end[neuron.is_neurite], np.asarray(layer)[neuron.is_neurite]
+        return (
+            start[neuron.is_neurite],
+            end[neuron.is_neurite],
+            np.asarray(layer)[neuron.is_neurite],
+        )
 
     def _soma_outline(self) -> Floats:
         soma, centre = self.neuron.soma, self.neuron.xyz[0]

@@ -46,7 +46,9 @@ def _panel(drawing: Drawing, title: str, flags: tuple[Flag, ...]) -> Image.Image
         radius = 5 if flag.severity == "info" else 11
         marks = drawing.to_pixels(np.array(flag.positions_um).reshape(-1, 3)).tolist()
         for i, (x, y) in enumerate(marks):
-            draw.ellipse((x - radius, y - radius, x + radius, y + radius), None, colour, radius // 4)
+            draw.ellipse(
+                (x - radius, y - radius, x + radius, y + radius), None, colour, radius // 4
+            )
             if i < _NUMBERED_MARKS:
                 draw.text((x + radius + 2, y - radius - 12), str(number), colour, font(18))
     return image

@@ -39,7 +39,9 @@ def heatmap_png(view: str, ink: Floats, heat: Floats) -> bytes:
     bar_um = 50 if window_um > 200 else 20
     left, bottom, colour = 14, PICTURE_PX - 14, INK_LEVELS - 1
     draw = ImageDraw.Draw(picture)
-    draw.rectangle((left, bottom - 2, left + round(bar_um / window_um * PICTURE_PX), bottom), colour)
+    draw.rectangle(
+        (left, bottom - 2, left + round(bar_um / window_um * PICTURE_PX), bottom), colour
+    )
     draw.text((left, bottom - 20), f"{bar_um} µm", colour, font(13))
     return to_png(picture)
 

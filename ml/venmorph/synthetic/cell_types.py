@@ -185,7 +185,9 @@ def _apical(
 def _basal_without_brush(cell: Cell, calibre: float) -> Twig:
     rng = cell.rng
     length = rng.uniform(90, 330)
-    trunk = _trunk(cell, cell.turned(-UP, 0, 28), length, calibre, Kind.BASAL, rng.uniform(0.1, 0.4))
+    trunk = _trunk(
+        cell, cell.turned(-UP, 0, 28), length, calibre, Kind.BASAL, rng.uniform(0.1, 0.4)
+    )
     branches = rng.uniform(8, 0.9 * length, rng.poisson(rng.uniform(0.3, 3.5)))
     cell.side_branches(trunk, branches, rng.uniform(35, 150), Kind.BASAL)
     return trunk

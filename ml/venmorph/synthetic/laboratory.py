@@ -33,7 +33,9 @@ def trace(cell: Cell, rng: Generator) -> Neuron:
 
 def _draw_soma(neuron: Neuron, cell: Cell, rng: Generator) -> Neuron:
     """Record the soma as a sphere, an outline, a stack of outlines, or a chain of cylinders."""
-    style = rng.choice(["sphere", "outline", "outline_stack", "cylinders"], p=[0.4, 0.3, 0.15, 0.15])
+    style = rng.choice(
+        ["sphere", "outline", "outline_stack", "cylinders"], p=[0.4, 0.3, 0.15, 0.15]
+    )
     if style == "sphere":
         return neuron
     along = np.linspace(-1, 1, 9)
@@ -44,7 +46,9 @@ def _draw_soma(neuron: Neuron, cell: Cell, rng: Generator) -> Neuron:
         side = np.outer(half_width, [1, 0, 0])
         outline = np.vstack([axis + side, (axis - side)[::-1]])
         levels = [0.0] if style == "outline" else [-0.8, -0.4, 0.0, 0.4, 0.8]
-        points = np.vstack([outline * (1 - z**2) ** 0.5 + [0, 0, z * cell.half_width] for z in levels])
+        points = np.vstack(
+            [outline * (1 - z**2) ** 0.5 + [0, 0, z * cell.half_width] for z in levels]
+        )
         radius, index = np.zeros(len(points)), np.arange(len(points))
         parent = np.where(index % len(outline), index - 1, -1)
     _, size, soma = describe_soma(points, radius, parent, np.array([1]))

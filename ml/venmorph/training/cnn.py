@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import math
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +11,12 @@ from torch import Tensor
 
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
+from venmorph.training.recipe import Recipe
 from venmorph.types import Ints
 
 log = logging.getLogger(__name__)
 # The head starts from nothing, so it must learn faster than the pretrained layers.
 _HEAD_RATE_FACTOR = 10
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Adam with a cosine schedule on cross-entropy. The defaults are the study's."""
-
-    epochs: int = 10
-    batch_size: int = 16
-    learning_rate: float = 1e-4
-    label_smoothing: float = 0.0
-    frozen_blocks: int = 0
-    """How many of the five blocks keep their ImageNet weights. Three halves the time on a CPU."""
-    seed: int = 0
 
 
 def train_network(
@@ -119,7 +106,7 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def _steps_between_saves(recipe: Recipe, device: torch.device) -> int:
-    return max((30_000 if device.type == "cuda" else 1000) // recipe.batch_size, 1)
+    return max((30_000 if device.type == "cuda" else 400) // recipe.batch_size, 1)
 
 
 def _mean(losses: list[Tensor]) -> float:

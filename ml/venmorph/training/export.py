@@ -81,7 +81,9 @@ def require_same_labels(agreement: Agreement) -> None:
 
 @torch.no_grad()
 def float_probabilities(network: Network, views: Pictures) -> Floats:
-    probabilities: Floats = network.eval()(torch.from_numpy(views)[:, None] / 255).softmax(1).numpy()
+    probabilities: Floats = (
+        network.eval()(torch.from_numpy(views)[:, None] / 255).softmax(1).numpy()
+    )
     return probabilities
 
 

@@ -1,8 +1,6 @@
 """Training pictures for the network."""
 
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
 from venmorph.neuron import Neuron
+from venmorph.parallel import in_processes
 from venmorph.render.views import SIZE_PX, VIEWS, flatten, principal_axes, render_parts
 from venmorph.synthetic import grow
 
@@ -52,12 +51,12 @@ def grown_pictures(n_cells: int, seed: int) -> tuple[Pictures, list[str]]:
     rng = np.random.default_rng(seed)
     types: Sequence[str] = rng.choice(list(GROWN_MIX), n_cells, p=list(GROWN_MIX.values())).tolist()
     pictures = np.empty((n_cells, len(VIEWS), SIZE_PX, SIZE_PX), np.uint8)
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        seeds = [(seed, i) for i in range(n_cells)]
-        for i, views in enumerate(pool.map(_grow_and_draw, types, seeds, chunksize=50)):
-            pictures[i] = views
+    tasks = [(cell_type, (seed, i)) for i, cell_type in enumerate(types)]
+    for i, views in enumerate(in_processes(_grow_and_draw, tasks, at_most=n_cells // 200)):
+        pictures[i] = views
     return pictures, [grown_label(cell_type) for cell_type in types]
 
 
-def _grow_and_draw(cell_type: str, seed: tuple[int, int]) -> Pictures:
+def _grow_and_draw(task: tuple[str, tuple[int, int]]) -> Pictures:
+    cell_type, seed = task
     return pictures_of(grow(cell_type, seed), np.random.default_rng((*seed, 1)))

@@ -12,11 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from venmorph import scope
-from venmorph.models.features import features_of_rows
-from venmorph.models.folder import NETWORK, SHIPPED, save_models
-from venmorph.models.reference import summarise
+from venmorph.models.folder import NETWORK, SHIPPED
+from venmorph.training.dataset import of_table
+from venmorph.training.pipeline import finish_folder
 from venmorph.training.study_table import StudyTable
-from venmorph.training.tables import fit_table_models
 from venmorph.validation.real_cells import all_real_cells
 
 SEED = 0
@@ -34,16 +33,12 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     if args.network:
         _export_network(args.network, args.data, args.out)
-    table = StudyTable.in_folder(args.data / "study")
-    table = table.where(table.is_sound)
-    features = features_of_rows(table.columns)
-    manifest = save_models(
-        args.out,
-        fit_table_models(features, table.labels, table.archives, SEED),
-        summarise(features, table.labels, table.archives),
-        f"Table models: {len(features)} real human cells of Banovac et al. 2025. "
-        "Network: synthetic cells only.",
+    cells = of_table(StudyTable.in_folder(args.data / "study"))
+    trained_on = (
+        f"The table models were trained on {len(cells)} real human cells (Banovac et al. 2025), "
+        "and the network on synthetic cells only."
     )
+    manifest = finish_folder(cells, args.out, SEED, trained_on)
     print("Model version", manifest.version)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from safetensors.torch import save_file
 
 from venmorph.labels import VON_ECONOMO
-from venmorph.training.cnn import Recipe, train_network
+from venmorph.training.cnn import train_network
 from venmorph.training.pictures import grown_pictures
+from venmorph.training.recipe import Recipe
 
 
 def main() -> None:

@@ -47,7 +47,9 @@ class StudyTable:
             if absent := [name for name in names if name not in row_of]:
                 raise ReadError(f"{cells_csv.name} has no row for {', '.join(absent[:5])}.")
             rows = [row_of[name] for name in names]
-        labels = [_STUDY_LABELS.get(x.casefold(), x) for x in _first_of(about, ("label", "cell_type1"))]
+        labels = [
+            _STUDY_LABELS.get(x.casefold(), x) for x in _first_of(about, ("label", "cell_type1"))
+        ]
         if "" in labels:
             about.refuse(labels.index(""), "The label is empty")
         archives = _first_of(about, ("archive", "lab", "donor"), default="")

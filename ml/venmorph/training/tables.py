@@ -11,7 +11,6 @@ _ROWS_FOR_EACH_CLASS = 900
 # The relative spread of the noise on each feature that another tracing of a cell would change.
 _TRACING_NOISE = {
     "soma_radius_um": 0.08,
-    "reach_um": 0.08,
     "length_over_reach": 0.10,
     "mean_diameter_um": 0.15,
     "calibre_spread": 0.08,

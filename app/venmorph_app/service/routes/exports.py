@@ -43,7 +43,9 @@ def _cell_report(service: Service, job_id: str, number: int) -> str:
         result=result,
         figure=figure(service.neuron(job_id, number), "xy").svg(),
         reviews=[review for review in service.reviews.of_job(job_id) if review.cell == number],
-        methods=reports.methods([result["model_version"]], service.models, service.store.job(job_id).options),
+        methods=reports.methods(
+            [result["model_version"]], service.models, service.store.job(job_id).options
+        ),
     )
 
 
@@ -57,9 +59,13 @@ def job_report(service: Context, job_id: JobId) -> str:
         job=job,
         cells=cells,
         counts=Counter(cell.label or cell.state for cell in cells).most_common(),
-        reviewed={cell: majority(last) or "no majority" for cell, last in latest_by_cell(history).items()},
+        reviewed={
+            cell: majority(last) or "no majority" for cell, last in latest_by_cell(history).items()
+        },
         agreement=with_agreement(history),
-        methods=reports.methods(job.model_versions or [job.model_version], service.models, job.options),
+        methods=reports.methods(
+            job.model_versions or [job.model_version], service.models, job.options
+        ),
     )
 
 
@@ -67,14 +73,22 @@ def job_report(service: Context, job_id: JobId) -> str:
 def reviews_csv(service: Context, job_id: JobId) -> Response:
     """Every review, beside the machine's label."""
     cells = service.store.briefs(service.store.job(job_id).id)
-    lines = [csv_line(["cell", "name", "machine_label", "label", "rater", "note", "blind", "created"])]
+    lines = [
+        csv_line(["cell", "name", "machine_label", "label", "rater", "note", "blind", "created"])
+    ]
     for r in service.reviews.of_job(job_id):
         cell = cells[r.cell]
-        lines.append(csv_line([r.cell, cell.name, cell.label, r.label, r.rater, r.note, r.blind, r.created]))
+        lines.append(
+            csv_line([r.cell, cell.name, cell.label, r.label, r.rater, r.note, r.blind, r.created])
+        )
     return Response("".join(lines), media_type="text/csv")
 
 
-@router.get("/labelled.zip", response_class=FileResponse, responses={200: {"content": {"application/zip": {}}}})
+@router.get(
+    "/labelled.zip",
+    response_class=FileResponse,
+    responses={200: {"content": {"application/zip": {}}}},
+)
 async def labelled_folder(service: Context, job_id: JobId) -> Response:
     """The reviewed cells and their labels.csv, as `venmorph train` reads them.
 
@@ -89,7 +103,12 @@ async def labelled_folder(service: Context, job_id: JobId) -> Response:
     except BaseException:
         path.unlink()
         raise
-    return FileResponse(path, media_type="application/zip", filename="labelled.zip", background=BackgroundTask(path.unlink))
+    return FileResponse(
+        path,
+        media_type="application/zip",
+        filename="labelled.zip",
+        background=BackgroundTask(path.unlink),
+    )
 
 
 def _write_labelled(service: Service, job_id: str, path: Path) -> None:
@@ -105,7 +124,9 @@ def _write_labelled(service: Service, job_id: str, path: Path) -> None:
             name = f"{number:05d}_{safe_stem(cell.name)}.swc"
             archive.writestr(name, format_swc(service.neuron(job_id, number)))
             notes = " | ".join(review.note for review in by_rater.values() if review.note)
-            labels.append(csv_line([name, label, cell.name, cell.label, "; ".join(by_rater), notes]))
+            labels.append(
+                csv_line([name, label, cell.name, cell.label, "; ".join(by_rater), notes])
+            )
         archive.writestr("labels.csv", "".join(labels))
         archive.writestr("left_out.csv", "".join(left_out))
 

@@ -14,7 +14,9 @@ from venmorph.types import Record
 from venmorph_app.service.context import CellNumber, Context, JobId
 from venmorph_app.service.problems import documented
 
-router = APIRouter(prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503))
+router = APIRouter(
+    prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503)
+)
 _MAX_DRAWN_NODES = 30_000
 _PNG = {200: {"content": {"image/png": {}}}}
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
@@ -73,20 +75,30 @@ def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]
 async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
     """A small picture for a table."""
     png = await service.compute(
-        lambda: to_png(Drawing.fit(service.neuron(job_id, number), (128, 128)).image(scale_bar=False))
+        lambda: to_png(
+            Drawing.fit(service.neuron(job_id, number), (128, 128)).image(scale_bar=False)
+        )
     )
     return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
 
 
 @router.get("/figure.png", response_class=Response, responses=_PNG)  # type: ignore[arg-type]
-async def figure_png(service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy") -> Response:
+async def figure_png(
+    service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy"
+) -> Response:
     """The cell with true diameters and a scale bar: 17 cm wide at 300 dots an inch."""
-    png = await service.compute(lambda: to_png(figure(service.neuron(job_id, number), plane).image()))
+    png = await service.compute(
+        lambda: to_png(figure(service.neuron(job_id, number), plane).image())
+    )
     return Response(png, media_type="image/png")
 
 
-@router.get("/figure.svg", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}})
-async def figure_svg(service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy") -> Response:
+@router.get(
+    "/figure.svg", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}}
+)
+async def figure_svg(
+    service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy"
+) -> Response:
     """The same figure as editable lines."""
     svg = await service.compute(lambda: figure(service.neuron(job_id, number), plane).svg())
     return Response(svg, media_type="image/svg+xml")

@@ -33,14 +33,18 @@ class JobOptions(ReadOptions):
     """Give each cell of a file of several its own result."""
 
 
-@router.post("", status_code=202, openapi_extra=file_form(many=True), responses=documented(413, 429, 507))
+@router.post(
+    "", status_code=202, openapi_extra=file_form(many=True), responses=documented(413, 429, 507)
+)
 async def submit(
     request: Request, response: Response, service: Context, options: Annotated[JobOptions, Query()]
 ) -> Job:
     """Score many files, zips too. Once this has answered, the files are safely stored."""
     settings = service.settings
     await run_in_threadpool(_require_room, service, 1)
-    async with received_files(request, settings.max_upload_mb * 1e6, settings.max_job_files) as files:
+    async with received_files(
+        request, settings.max_upload_mb * 1e6, settings.max_job_files
+    ) as files:
         job = await run_in_threadpool(_accept, service, files, options)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
@@ -48,21 +52,30 @@ async def submit(
 
 def _accept(service: Service, files: list[Received], options: JobOptions) -> Job:
     settings, listing = service.settings, Listing()
-    too_many = HTTPException(413, f"The upload is past the limit of {settings.max_job_files:,} files.")
+    too_many = HTTPException(
+        413, f"The upload is past the limit of {settings.max_job_files:,} files."
+    )
     for file in files:
         # Folders and other files count too, so leave room for them.
-        if file.name.lower().endswith(".zip") and _n_zip_members(file.path) > 5 * settings.max_job_files:
+        if (
+            file.name.lower().endswith(".zip")
+            and _n_zip_members(file.path) > 5 * settings.max_job_files
+        ):
             raise too_many
         listing.add_file(file.path, file.name)
         if len(listing.entries) > settings.max_job_files:
             raise too_many
     if sum(entry.size for entry in listing.entries) > settings.max_unpacked_mb * 1e6:
-        raise HTTPException(413, f"Unpacked, the upload is past the limit of {settings.max_unpacked_mb:g} MB.")
+        raise HTTPException(
+            413, f"Unpacked, the upload is past the limit of {settings.max_unpacked_mb:g} MB."
+        )
     _require_room(service, len(listing.entries))
 
     title = files[0].name + (f" and {count(len(files) - 1, 'other')}" if len(files) > 1 else "")
     reading = ReadOptions(**options.model_dump(exclude={"split"}))
-    job_id = service.store.submit(title, listing, reading, options.split, service.models.manifest.version)
+    job_id = service.store.submit(
+        title, listing, reading, options.split, service.models.manifest.version
+    )
     if service.worker:
         service.worker.wake()
     return service.store.job(job_id)
@@ -77,7 +90,9 @@ def _n_zip_members(path: Path) -> int:
 def _require_room(service: Service, n_files: int) -> None:
     limit, waiting = service.settings.max_queued_files, service.store.n_waiting()
     if waiting + n_files > limit:
-        detail = f"The queue holds {waiting:,} of at most {limit:,} files. Send these later, or fewer."
+        detail = (
+            f"The queue holds {waiting:,} of at most {limit:,} files. Send these later, or fewer."
+        )
         raise HTTPException(429, detail, {"Retry-After": "60"})
 
 
@@ -96,7 +111,9 @@ def status(service: Context, job_id: JobId) -> Job:
     if job.status not in ("queued", "running"):
         return job
     notice = service.worker.trouble if service.worker else None
-    if service.worker is None and not Ledger(service.store.engine).has_worker_for(service.models.manifest.version):
+    if service.worker is None and not Ledger(service.store.engine).has_worker_for(
+        service.models.manifest.version
+    ):
         notice = "No worker with this service's model is running. Start `venmorph worker`."
     return job.model_copy(update={"notice": notice})
 
@@ -119,10 +136,14 @@ def delete(service: Context, job_id: JobId) -> None:
     response_class=StreamingResponse,
     responses={200: {"content": {media: {} for media in _MEDIA_TYPES.values()}}},
 )
-def results(service: Context, job_id: JobId, format: Literal["ndjson", "csv"] = "ndjson") -> Response:
+def results(
+    service: Context, job_id: JobId, format: Literal["ndjson", "csv"] = "ndjson"
+) -> Response:
     """The results so far, in the order of upload, without heatmaps."""
     job = service.store.job(job_id)
-    reviewed = {c: majority(last) for c, last in latest_by_cell(service.reviews.of_job(job.id)).items()}
+    reviewed = {
+        c: majority(last) for c, last in latest_by_cell(service.reviews.of_job(job.id)).items()
+    }
 
     def chunks() -> Iterator[bytes]:
         if format == "csv":
@@ -130,7 +151,9 @@ def results(service: Context, job_id: JobId, format: Literal["ndjson", "csv"] = 
         rows = service.store.results(job.id)
         while page := list(islice(rows, 50)):
             yield b"".join(
-                csv_row(json.loads(result), number, reviewed.get(number)).encode() if format == "csv" else result + b"\n"
+                csv_row(json.loads(result), number, reviewed.get(number)).encode()
+                if format == "csv"
+                else result + b"\n"
                 for number, result in page
             )
 

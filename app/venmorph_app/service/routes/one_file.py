@@ -38,7 +38,9 @@ async def morphometrics(
     request: Request, service: Context, options: Annotated[MeasureOptions, Query()]
 ) -> Measurement:
     """Measure the cell."""
-    return await _on_file(request, service, options, partial(api.measure, convention=options.convention))
+    return await _on_file(
+        request, service, options, partial(api.measure, convention=options.convention)
+    )
 
 
 @router.post("/qc", openapi_extra=file_form(many=False))
@@ -49,10 +51,14 @@ async def qc(
     return await _on_file(request, service, options, api.check)
 
 
-async def _on_file(request: Request, service: Service, options: ReadOptions, work: Callable[..., T]) -> T:
+async def _on_file(
+    request: Request, service: Service, options: ReadOptions, work: Callable[..., T]
+) -> T:
     settings = service.settings
     max_bytes = min(settings.max_upload_mb * 1e6, limits.MAX_BYTES + _FORM_OVERHEAD_BYTES)
     async with received_files(request, max_bytes, max_files=1) as (file,):
         return await service.compute(
-            lambda: work(Upload(file.name, load(file.path).data), options=options, thresholds=settings.qc)
+            lambda: work(
+                Upload(file.name, load(file.path).data), options=options, thresholds=settings.qc
+            )
         )

@@ -1,0 +1,80 @@
+"""`venmorph fetch`: a labelled folder from NeuroMorpho.Org."""
+
+import argparse
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+
+from venmorph_app.commands import common
+from venmorph_app.commands.common import at_least, note
+from venmorph_app.file_names import printable
+
+
+def add_to(subparsers: common.Subparsers) -> None:
+    parser = subparsers.add_parser("fetch", help="download labelled cells from NeuroMorpho.Org")
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("--query", metavar="FIELD:VALUE", help="such as species:human")
+    which.add_argument(
+        "--study",
+        nargs="?",
+        const=True,
+        type=Path,
+        metavar="TABLE",
+        help="the study's cells, or those of a table with cell_name",
+    )
+    parser.add_argument(
+        "--filter", action="append", default=[], metavar="FIELD:VALUE", help="narrows a query"
+    )
+    parser.add_argument(
+        "--limit", type=at_least(1), default=1000, help="the most cells to take (default 1000)"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--pause", type=at_least(0.0), default=0.5, metavar="SECONDS", help="before each request"
+    )
+    parser.add_argument("--site", metavar="URL", help="a mirror")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    import httpx
+
+    from venmorph import neuromorpho
+
+    headers = {"User-Agent": f"venmorph/{version('venmorph')}"}
+    with httpx.Client(
+        base_url=args.site or neuromorpho.SITE, headers=headers, timeout=60, follow_redirects=True
+    ) as client:
+        site = neuromorpho.Site(client, args.pause)
+        wanted: list[tuple[str, neuromorpho.Record | None]]
+        if args.query:
+            wanted = [
+                (r["neuron_name"], r)
+                for r in islice(site.search(args.query, args.filter), args.limit + 1)
+            ]
+        else:
+            wanted = [
+                (name, None)
+                for name in neuromorpho.study_names(
+                    site, None if args.study is True else args.study
+                )
+            ]
+        if not wanted:
+            note("No cell matches.")
+            return 1
+        if len(wanted) > args.limit:
+            note(f"More than {args.limit} cells match. Taking the first; raise --limit for more.")
+        download = neuromorpho.Download(site, args.out)
+        try:
+            for name, record in common.progress_bar(
+                min(len(wanted), args.limit), iter(wanted[: args.limit])
+            ):
+                download.add(name, record)
+        finally:
+            n_cells = download.write_sheets()
+            for name, cause in download.failures.items():
+                note(printable(f"{name}: {cause}"))
+    print(
+        f"{args.out} holds {n_cells} cells; {len(download.failures)} failed. See CITATIONS.txt there."
+    )
+    return int(bool(download.failures))

@@ -1,0 +1,134 @@
+"""`venmorph train` and `venmorph evaluate`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from venmorph.errors import VenmorphError
+from venmorph.training.recipe import Recipe
+from venmorph_app.commands import common
+from venmorph_app.commands.common import at_least, note
+from venmorph_app.file_names import printable
+
+if TYPE_CHECKING:
+    from venmorph.training.dataset import LabelledCells
+    from venmorph.training.pipeline import NetworkPlan
+
+
+def add_to(subparsers: common.Subparsers) -> None:
+    train = subparsers.add_parser("train", help="train a model on your own labelled cells")
+    train.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the new model folder"
+    )
+    train.add_argument("--no-network", action="store_true", help="train only the table models")
+    train.set_defaults(run=run_train)
+
+    evaluate = subparsers.add_parser(
+        "evaluate", help="cross-validate, or test a model, on labelled cells"
+    )
+    how = evaluate.add_mutually_exclusive_group()
+    how.add_argument("--model", metavar="DIR", help='test this model folder, or "shipped"')
+    how.add_argument("--network", action="store_true", help="train a network in every fold too")
+    evaluate.add_argument("--format", choices=("text", "json"), default="text")
+    evaluate.set_defaults(run=run_evaluate)
+
+    for parser in (train, evaluate):
+        parser.add_argument(
+            "source", type=Path, help="a labelled folder or zip, or a table in the study's columns"
+        )
+        parser.add_argument(
+            "--labels",
+            "--cells",
+            type=Path,
+            metavar="CSV",
+            help="default: labels.csv in the folder",
+        )
+        parser.add_argument("--folds", type=at_least(2), default=5)
+        parser.add_argument(
+            "--group-by",
+            choices=("lab", "donor"),
+            help="default: lab if there are several, else donor",
+        )
+        parser.add_argument(
+            "--grown", type=at_least(0), default=0, metavar="N", help="mix in N synthetic cells"
+        )
+        common.add_scale_options(parser)
+        add_network_options(parser)
+
+
+def add_network_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=at_least(0), default=0)
+    parser.add_argument("--epochs", type=at_least(1), default=Recipe.epochs)
+    parser.add_argument(
+        "--frozen-blocks", type=int, choices=range(5), default=0, help="3 halves the time on a CPU"
+    )
+    parser.add_argument(
+        "--pretrained",
+        type=Path,
+        metavar="FILE",
+        help="VGG16 safetensors, in place of the download",
+    )
+
+
+def recipe_of(args: argparse.Namespace) -> Recipe:
+    return Recipe(epochs=args.epochs, frozen_blocks=args.frozen_blocks, seed=args.seed)
+
+
+def labelled_cells(source: Path, sheet: Path | None, args: argparse.Namespace) -> "LabelledCells":
+    from venmorph.training.dataset import load_cells
+
+    cells = load_cells(source, sheet, common.read_options(args))
+    for text in cells.notes:
+        note(printable(text))
+    return cells
+
+
+def _plan(args: argparse.Namespace, cells: "LabelledCells", wanted: bool) -> "NetworkPlan | None":
+    from venmorph.training.pipeline import NetworkPlan, require_torch
+
+    if not wanted:
+        if args.grown:
+            raise VenmorphError("Grown cells are for the network, and none is being trained.")
+        return None
+    if cells.trees is None:
+        raise VenmorphError("The network needs the cells' files, not a table.")
+    require_torch()
+    return NetworkPlan(recipe_of(args), args.grown, args.pretrained)
+
+
+def run_train(args: argparse.Namespace) -> int:
+    from venmorph.training.card import model_card
+    from venmorph.training.evaluation import cross_validate
+    from venmorph.training.pipeline import train
+
+    cells = labelled_cells(args.source, args.labels, args)
+    plan = _plan(args, cells, cells.trees is not None and not args.no_network)
+    note(f"Cross-validating the table models on {len(cells)} cells")
+    evaluation = cross_validate(cells, args.folds, args.seed, args.group_by, None)
+    for text in evaluation.notes:
+        note(printable(text))
+    manifest = train(cells, args.out, args.seed, plan)
+    card = args.out / "MODEL_CARD.md"
+    card.write_text(model_card(manifest, cells, evaluation, args.seed), encoding="utf-8")
+    print(f"Model {manifest.version} is in {args.out}. Read {card}, and use it with --model.")
+    return 0
+
+
+def run_evaluate(args: argparse.Namespace) -> int:
+    from venmorph.models.folder import load_models
+    from venmorph.training.card import describe_evaluation
+    from venmorph.training.evaluation import cross_validate, evaluate_model
+
+    cells = labelled_cells(args.source, args.labels, args)
+    plan = _plan(args, cells, args.network)
+    if args.model:
+        models = load_models(None if args.model == "shipped" else Path(args.model))
+        evaluation = evaluate_model(cells, models, args.group_by)
+    else:
+        evaluation = cross_validate(cells, args.folds, args.seed, args.group_by, plan)
+    print(
+        evaluation.model_dump_json(indent=1)
+        if args.format == "json"
+        else describe_evaluation(evaluation)
+    )
+    return 0

@@ -1,0 +1,184 @@
+"""Download labelled cells from NeuroMorpho.Org, politely and resumably.
+
+Written from the site's documented replies. It has been tested only against a local imitation.
+"""
+
+import json
+import logging
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from venmorph.errors import ReadError, VenmorphError
+from venmorph.io import Upload, limits, read
+from venmorph.labels import PYRAMIDAL, VON_ECONOMO
+from venmorph.sheets import csv_line, load_sheet, read_sheet
+
+log = logging.getLogger(__name__)
+SITE = "https://neuromorpho.org"
+STUDY_TABLE = (
+    "https://raw.githubusercontent.com/julian-tejada/morphologycalAnalysisVENs/"
+    "b305c92a49bc9cf739a6f24eb4e7fda4f7368b44/data/DataNeuroMorpho_Human_pyramidal_28-11-24.csv"
+)
+_PAGE_SIZE = 500
+_ATTEMPTS = 5
+_RECORDS = ".records.ndjson"
+_TERMS = (
+    "These reconstructions are from NeuroMorpho.Org (RRID:SCR_002145), under CC BY 4.0.\n"
+    "Cite NeuroMorpho.Org and the original papers:\n\n"
+)
+
+Record = dict[str, Any]
+
+
+class SiteError(VenmorphError):
+    """The site keeps failing. What has been fetched is kept for the next try."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """One request at a time, with a pause before each and a longer one after each failure."""
+
+    client: httpx.Client
+    pause_seconds: float
+
+    def get(self, url: str, query: Mapping[str, Any] | None = None) -> bytes | None:
+        """The body, or None if there is no such thing."""
+        wait, cause = self.pause_seconds, ""
+        for _ in range(_ATTEMPTS):
+            time.sleep(wait)
+            wait *= 3
+            try:
+                with self.client.stream("GET", url, params=query) as response:
+                    if response.status_code == 404:
+                        return None
+                    if response.is_success:
+                        return _body(response)
+            except httpx.RequestError as error:
+                cause = str(error) or type(error).__name__
+                continue
+            cause = f"it answered {response.status_code}"
+            if response.status_code < 500 and response.status_code != 429:
+                break
+            if (asked := response.headers.get("retry-after", "")).isdecimal():
+                wait = max(wait, min(int(asked), 300))
+        raise SiteError(f"Could not get {url}: {cause}. Run the same command again to resume.")
+
+    def record(self, url: str, query: Mapping[str, Any] | None = None) -> Record:
+        try:
+            return dict(json.loads(self.get(url, query) or "{}"))
+        except (ValueError, TypeError):
+            raise SiteError(f"{url} did not answer with JSON. The site may be down.") from None
+
+    def search(self, query: str, filters: Sequence[str]) -> Iterator[Record]:
+        page, n_pages = 0, 1
+        while page < n_pages:
+            reply = self.record(
+                "/api/neuron/select", {"q": query, "fq": filters, "size": _PAGE_SIZE, "page": page}
+            )
+            yield from reply.get("_embedded", {}).get("neuronResources", ())
+            page, n_pages = page + 1, reply.get("page", {}).get("totalPages", 0)
+
+
+def _body(response: httpx.Response) -> bytes:
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        limits.check_size(len(body))
+    return bytes(body)
+
+
+def study_names(site: Site, table: Path | None) -> list[str]:
+    """The cells of the study's table, from a copy or else from its authors' repository."""
+    if table is not None:
+        return load_sheet(table, ["cell_name"]).names("cell_name")
+    return read_sheet(site.get(STUDY_TABLE) or b"", "the study's table", ["cell_name"]).names(
+        "cell_name"
+    )
+
+
+def label_of(record: Record) -> str:
+    """von_economo or pyramidal where the site's cell types say so; else the finest of them."""
+    types = record.get("cell_type") or ["not reported"]
+    types = [types] if isinstance(types, str) else types
+    for word, label in (("economo", VON_ECONOMO), ("pyramidal", PYRAMIDAL)):
+        if any(word in cell_type.lower() for cell_type in types):
+            return label
+    return str(types[-1])
+
+
+class Download:
+    """A labelled folder that is being filled. Files already in it are not fetched again."""
+
+    def __init__(self, site: Site, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._site, self._folder = site, folder
+        if (folder / "labels.csv").exists() and not (folder / _RECORDS).exists():
+            raise VenmorphError(
+                f"{folder} has a labels.csv that was not fetched. Choose a new folder."
+            )
+        (folder / _RECORDS).touch()
+        # A line without its end was cut off by an interruption.
+        lines = (folder / _RECORDS).read_text(encoding="utf-8").splitlines()
+        self._fetched: dict[str, Record] = {
+            r["neuron_name"]: r for r in (json.loads(x) for x in lines if x.endswith("}"))
+        }
+        self.failures: dict[str, str] = {}
+
+    def add(self, name: str, record: Record | None = None) -> None:
+        """Fetch a cell, and its record unless that is given."""
+        if name in self._fetched and (self._folder / self._fetched[name]["file"]).exists():
+            return
+        record = record or self._site.record(f"/api/neuron/name/{quote(name, safe='')}")
+        if "archive" not in record:
+            self.failures[name] = "The site has no such cell."
+            return
+        archive = quote(record["archive"].lower(), safe="")
+        data = self._site.get(f"/dableFiles/{archive}/CNG%20version/{quote(name, safe='')}.CNG.swc")
+        try:
+            if data is None:
+                raise ReadError("The site has no such file.")
+            read(Upload("cell.swc", data))
+        except ReadError as error:
+            self.failures[name] = str(error)
+            return
+        file = self._fetched.get(name, {}).get("file") or self._free_name(name)
+        (self._folder / file).write_bytes(data)
+        papers = [f"doi:{x}" for x in record.get("reference_doi") or ()] or [
+            f"PMID {x}" for x in record.get("reference_pmid") or ()
+        ]
+        entry = {
+            "neuron_name": name,
+            "file": file,
+            "label": label_of(record),
+            "lab": record["archive"],
+            "papers": "; ".join(papers),
+        }
+        with (self._folder / _RECORDS).open("a", encoding="utf-8") as records:
+            records.write("\n" + json.dumps(entry))
+        self._fetched[name] = entry
+
+    def _free_name(self, name: str) -> str:
+        """The site's names never become paths, and two never share a file."""
+        stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:120]
+        taken = {record["file"].lower() for record in self._fetched.values()}
+        while f"{stem}.CNG.swc".lower() in taken:
+            stem += "_"
+        return f"{stem}.CNG.swc"
+
+    def write_sheets(self) -> int:
+        """Write labels.csv and CITATIONS.txt, and return the number of cells."""
+        columns = ["file", "label", "lab", "papers"]
+        rows = [columns, *([record[c] for c in columns] for record in self._fetched.values())]
+        (self._folder / "labels.csv").write_text("".join(map(csv_line, rows)), encoding="utf-8")
+        sources = sorted(
+            {f"{r['lab']}: {r['papers'] or 'no paper listed'}\n" for r in self._fetched.values()}
+        )
+        (self._folder / "CITATIONS.txt").write_text(_TERMS + "".join(sources), encoding="utf-8")
+        return len(self._fetched)

@@ -1,0 +1,79 @@
+"""The study's image analysis: a network for each view, masking, and a Grad-CAM gallery."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_grad_cam import GradCAM
+from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+
+from venmorph.render.heatmap import heatmap_png, to_data_uri
+from venmorph.render.views import VIEWS, flatten, render_parts
+from venmorph.study.variables import PUBLISHED_NETWORK_ACCURACY
+from venmorph.training.cnn import train_network
+from venmorph.training.dataset import LabelledCells
+from venmorph.training.export import float_probabilities
+from venmorph.training.folds import stratified_folds
+from venmorph.training.network import Network
+from venmorph.training.pictures import Pictures
+from venmorph.training.recipe import Recipe
+from venmorph.types import Floats
+
+_GALLERY_CELLS_OF_A_CLASS = 3
+_MASKS = {"whole": [1, 1, 1], "soma_masked": [0, 1, 1], "dendrites_masked": [1, 0, 0]}
+
+
+def network_analysis(
+    cells: LabelledCells, recipe: Recipe, fold_counts: list[int], pretrained: Path | None
+) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
+    """Accuracy by view, fold count and mask; and Grad-CAM of cells that the network never saw."""
+    classes, truth = np.unique(cells.labels, return_inverse=True)
+    masks = np.array(list(_MASKS.values()))[:, None, :, None, None]
+    # By cell, mask and view.
+    pictures = np.array(
+        [
+            [np.round(255 * flatten(parts * mask)).astype(np.uint8) for mask in masks]
+            for parts in map(render_parts, cells.trees or ())
+        ]
+    )
+    shown = {
+        i
+        for k in range(len(classes))
+        for i in np.flatnonzero(truth == k)[:_GALLERY_CELLS_OF_A_CLASS]
+    }
+    rows, gallery = [], []
+    for v, view in enumerate(VIEWS):
+        for n_folds in fold_counts:
+            folds = stratified_folds(cells.labels, n_folds, recipe.seed)
+            calls = np.zeros((len(cells), len(_MASKS)), int)
+            for test in (folds == fold for fold in np.unique(folds)):
+                network = train_network(
+                    pictures[~test, 0, v : v + 1], truth[~test], recipe, None, pretrained
+                )
+                for i in np.flatnonzero(test):
+                    calls[i] = float_probabilities(network, pictures[i, :, v]).argmax(axis=1)
+                    if i in shown and n_folds == fold_counts[0]:
+                        heat = grad_cam(network, pictures[i, 0, v], calls[i, 0])
+                        png = heatmap_png(view, pictures[i, 0, v] / 255, heat)
+                        caption = f"{cells.names[i]}, {view} view: {cells.labels[i]}, called {classes[calls[i, 0]]}"
+                        gallery.append({"caption": caption, "picture": to_data_uri(png)})
+            accuracy = dict(zip(_MASKS, (calls == truth[:, None]).mean(axis=0), strict=True))
+            rows.append(
+                {
+                    "view": view,
+                    "folds": n_folds,
+                    "n": len(cells),
+                    "published": PUBLISHED_NETWORK_ACCURACY[view],
+                    **accuracy,
+                }
+            )
+    return rows, sorted(gallery, key=lambda entry: entry["caption"])
+
+
+def grad_cam(network: Network, picture: Pictures, class_index: int) -> Floats:
+    """pytorch-grad-cam's map at the last convolution, after its batch norm and ReLU."""
+    ink = torch.from_numpy(picture)[None, None] / 255
+    with GradCAM(network, [network.features[-1]]) as explainer:
+        heat: Floats = explainer(ink, [ClassifierOutputTarget(class_index)])[0]
+    return heat

@@ -1,0 +1,194 @@
+"""Labelled cells for training or evaluation, with every problem named before any work starts."""
+
+import zipfile
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from venmorph import scope
+from venmorph.errors import ReadError, VenmorphError
+from venmorph.io import ReadOptions, limits, read
+from venmorph.io.archives import Listing, Loader
+from venmorph.labels import UNDETERMINED
+from venmorph.models.features import features_of_cell, features_of_rows
+from venmorph.name_matching import NameIndex
+from venmorph.neuron import Neuron
+from venmorph.sheets import Sheet, load_sheet, read_sheet
+from venmorph.training.study_table import Names, StudyTable
+from venmorph.types import Floats, Ints
+
+MIN_CELLS_IN_CLASS = 3
+_LABELS = "labels.csv"
+_GROUP_COLUMNS = {"lab": ("lab", "archive"), "donor": ("donor",)}
+
+
+@dataclass(frozen=True)
+class LabelledCells:
+    """One entry a cell in every array.
+
+    Attributes
+    ----------
+    groups
+        Each cell's "lab" and "donor", where they are given.
+    trees
+        What the models see of each cell; None for the rows of a table.
+    notes
+        What was left out, and why.
+    """
+
+    names: Names
+    labels: Names
+    features: Floats
+    groups: dict[str, Names]
+    trees: list[Neuron] | None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def main_groups(self) -> Names:
+        """The labs, or else the donors, or else one group of all."""
+        return next(iter(self.groups.values()), np.full(len(self), "all"))
+
+    def take(self, kept: Ints, note: str) -> Self:
+        return type(self)(
+            self.names[kept],
+            self.labels[kept],
+            self.features[kept],
+            {name: values[kept] for name, values in self.groups.items()},
+            None if self.trees is None else [self.trees[i] for i in kept],
+            (*self.notes, note),
+        )
+
+
+def load_cells(
+    source: Path, sheet: Path | None = None, options: ReadOptions | None = None
+) -> LabelledCells:
+    """Read a labelled folder or zip, or a table in the study's columns.
+
+    `sheet` is the folder's labels (labels.csv in it, by default) or the table's sheet of cells.
+
+    Raises
+    ------
+    VenmorphError
+        Listing every missing or unreadable file, conflicting duplicate and too small a class.
+    """
+    problems: list[str] = []
+    if source.is_dir() or source.suffix.lower() == ".zip":
+        cells = _of_files(source, _labels_of(source, sheet), options, problems)
+    else:
+        cells = of_table(StudyTable.read(source, sheet))
+    cells = _without_duplicates(cells, problems)
+    counts = Counter(cells.labels.tolist())
+    problems += [
+        f"The class {label!r} has {n} usable cells, and needs at least {MIN_CELLS_IN_CLASS}."
+        for label, n in counts.items()
+        if n < MIN_CELLS_IN_CLASS
+    ]
+    if len(counts) < 2:
+        problems.append(f"There must be at least two classes, and there are {len(counts)}.")
+    if UNDETERMINED in counts:
+        problems.append(
+            f"{UNDETERMINED!r} is kept for cells that cannot be judged. Rename that class."
+        )
+    if problems:
+        raise VenmorphError(
+            "\n  ".join(["These cells cannot be used as they are:", *problems, *cells.notes])
+        )
+    return cells
+
+
+def of_table(table: StudyTable) -> LabelledCells:
+    """The rows of sound topology."""
+    groups = {"lab": table.archives} if (table.archives != "").any() else {}
+    cells = LabelledCells(table.names, table.labels, features_of_rows(table.columns), groups, None)
+    if table.is_sound.all():
+        return cells
+    note = f"Left out {(~table.is_sound).sum()} rows that are marked as suspect topology."
+    return cells.take(np.flatnonzero(table.is_sound), note)
+
+
+def _labels_of(source: Path, sheet: Path | None) -> Sheet:
+    required = ["file", "label"]
+    if sheet is not None or source.is_dir():
+        return load_sheet(sheet or source / _LABELS, required)
+    try:
+        with zipfile.ZipFile(source) as archive:
+            name = min((n for n in archive.namelist() if n.rpartition("/")[2] == _LABELS), key=len)
+            with archive.open(name) as stream:
+                return read_sheet(limits.read_bounded(stream), _LABELS, required)
+    except (zipfile.BadZipFile, ValueError):
+        raise ReadError(
+            f"{source.name} is not a zip with a {_LABELS}. Name the labels with --labels."
+        ) from None
+
+
+def _of_files(
+    source: Path, sheet: Sheet, options: ReadOptions | None, problems: list[str]
+) -> LabelledCells:
+    entries = Listing.of([source]).entries
+    index, names = NameIndex([entry.name for entry in entries]), sheet.text("file")
+    trees, notes = {}, []
+    with Loader() as loader:
+        for row, name in enumerate(names):
+            where, found = f"{name!r} (line {sheet.lines[row]})", index.find(name)
+            if len(found) != 1:
+                problems.append(f"{where} {'matches several files' if found else 'is missing'}.")
+                continue
+            try:
+                neuron = read(loader.load(entries[found[0]]), options)
+            except ReadError as error:
+                problems.append(f"{where} cannot be read: {error}")
+                continue
+            if obstacles := scope.obstacles(neuron, cortical_only=False):
+                notes.append(f"Left out {where}: {obstacles[0]}")
+            else:
+                trees[row] = scope.judged_tree(neuron)
+    rows, groups = list(trees), {}
+    for group, columns in _GROUP_COLUMNS.items():
+        if column := next((c for c in columns if c in sheet and any(sheet.text(c))), None):
+            groups[group] = np.array(sheet.names(column))[rows]
+    features = np.array([features_of_cell(tree) for tree in trees.values()])
+    labels = np.array(sheet.names("label"))[rows]
+    return LabelledCells(
+        np.array(names)[rows], labels, features, groups, list(trees.values()), tuple(notes)
+    )
+
+
+def _without_duplicates(cells: LabelledCells, problems: list[str]) -> LabelledCells:
+    """A copy of a cell, however renamed, moved or renumbered, would sit on both sides of a fold."""
+    about = np.column_stack([cells.labels, *cells.groups.values()])
+    copies: dict[int, int] = {}
+    for i in range(1, len(cells)):
+        is_same = (
+            np.abs(cells.features[:i] - cells.features[i]) <= 1e-4 * np.abs(cells.features[i])
+        ).all(axis=1)
+        if is_same.any():
+            copies[i] = int(is_same.argmax())
+    pairs = {
+        i: f"{str(cells.names[i])!r} is the same cell as {str(cells.names[j])!r}"
+        for i, j in copies.items()
+    }
+    clashes = [i for i, j in copies.items() if (about[i] != about[j]).any()]
+    problems += [f"{pairs[i]}, but has another label, lab or donor." for i in clashes]
+    if not copies or clashes:
+        return cells
+    kept = np.setdiff1d(np.arange(len(cells)), list(copies))
+    return cells.take(
+        kept, f"Left out duplicates, which would cross folds: {'; '.join(pairs.values())}."
+    )
+
+
+def with_groups(cells: LabelledCells, group_by: str | None) -> LabelledCells:
+    """Keep the one grouping that folds follow: the one named, or the first with several groups."""
+    usable = {name: values for name, values in cells.groups.items() if len(set(values)) > 1}
+    if group_by is not None and group_by not in usable:
+        raise VenmorphError(
+            f"Folds by {group_by} need a {group_by} column with at least two values."
+        )
+    chosen = group_by or next(iter(usable), None)
+    return replace(cells, groups={chosen: usable[chosen]} if chosen else {})

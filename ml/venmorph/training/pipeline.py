@@ -1,0 +1,97 @@
+"""From labelled cells to a model folder."""
+
+import logging
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from venmorph import scope
+from venmorph.errors import VenmorphError
+from venmorph.labels import PYRAMIDAL, VON_ECONOMO
+from venmorph.models.folder import MANIFEST, NETWORK, Manifest, save_models
+from venmorph.models.reference import summarise
+from venmorph.training.dataset import LabelledCells
+from venmorph.training.pictures import Pictures, grown_pictures, pictures_of
+from venmorph.training.recipe import Recipe
+from venmorph.training.study_table import Names
+from venmorph.training.tables import fit_table_models
+
+log = logging.getLogger(__name__)
+_CHECKPOINT = "training.checkpoint"
+_MAX_CHECKED_CELLS = 40
+
+
+@dataclass(frozen=True)
+class NetworkPlan:
+    """How to train a network: the recipe, and how many grown cells to mix in."""
+
+    recipe: Recipe
+    n_grown: int = 0
+    pretrained: Path | None = None
+
+
+def require_torch() -> None:
+    if find_spec("torch") is None:
+        raise VenmorphError(
+            'The network needs PyTorch: run pip install ".[train]" in the venmorph folder.'
+        )
+
+
+def train(cells: LabelledCells, out: Path, seed: int, plan: NetworkPlan | None) -> Manifest:
+    """Write a model folder. Run again after an interruption, it resumes from its checkpoint."""
+    if (out / MANIFEST).exists():
+        raise VenmorphError(f"{out} holds a model already. Choose a new folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    (out / NETWORK).unlink(missing_ok=True)
+    trained_on = f"The table models were trained on the user's own {len(cells)} labelled cells."
+    if plan is not None:
+        trained_on += " " + _write_network(cells, plan, out)
+    manifest = finish_folder(cells, out, seed, trained_on)
+    (out / _CHECKPOINT).unlink(missing_ok=True)
+    return manifest
+
+
+def finish_folder(cells: LabelledCells, out: Path, seed: int, trained_on: str) -> Manifest:
+    """Fit the table models, and write them and the manifest beside any network."""
+    log.info("Fitting the six table models to %d cells", len(cells))
+    return save_models(
+        out,
+        fit_table_models(cells.features, cells.labels, cells.main_groups, seed),
+        summarise(cells.features, cells.labels, cells.main_groups),
+        trained_on,
+        # A model that was shown Purkinje cells may be asked about them.
+        cortical_only=not any(scope.obstacles(tree, True) for tree in cells.trees or ()),
+    )
+
+
+def training_pictures(own: Pictures, labels: Names, plan: NetworkPlan) -> tuple[Pictures, Names]:
+    """The user's pictures and labels, followed by those of any grown cells."""
+    if not plan.n_grown:
+        return own, labels
+    if not {VON_ECONOMO, PYRAMIDAL} <= set(labels):
+        raise VenmorphError(f"Grown cells need classes named {VON_ECONOMO} and {PYRAMIDAL}.")
+    grown, grown_labels = grown_pictures(plan.n_grown, plan.recipe.seed)
+    return np.concatenate([own, grown]), np.concatenate([labels, grown_labels])
+
+
+def _write_network(cells: LabelledCells, plan: NetworkPlan, out: Path) -> str:
+    require_torch()
+    from venmorph.training.cnn import train_network
+    from venmorph.training.export import compare, export_int8
+
+    own = np.stack([pictures_of(tree) for tree in cells.trees or ()])
+    pictures, labels = training_pictures(own, cells.labels, plan)
+    classes = np.unique(labels, return_inverse=True)[1]
+    network = train_network(pictures, classes, plan.recipe, out / _CHECKPOINT, plan.pretrained)
+    log.info("Exporting the network as int8")
+    sample = np.random.default_rng(0).permutation(own)[:_MAX_CHECKED_CELLS]
+    int8 = export_int8(network, sample)
+    (out / NETWORK).write_bytes(int8)
+    agreement = compare(network, int8, sample)
+    grown = f" and {plan.n_grown} synthetic ones" if plan.n_grown else ""
+    return (
+        f"The network was trained on the same cells{grown} for {plan.recipe.epochs} epochs; int8 "
+        f"changed its label for {agreement.n_changed_labels} of {agreement.n_cells} cells checked."
+    )

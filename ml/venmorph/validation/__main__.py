@@ -1,0 +1,45 @@
+"""Measure the shipped models and checks, and print the figures as Markdown.
+
+DATA is laid out as docs/development.md says. With `--write`, each figure also replaces the block
+that is marked for it in those files.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from venmorph.validation import checks, grown_cells, heatmaps, table_models, tissue, verdicts
+
+MEASUREMENTS = {
+    "int8": verdicts.of_int8,
+    "study-cells": verdicts.on_study_cells,
+    "other-labs": verdicts.on_other_labs,
+    "retracing": verdicts.under_retracing,
+    "staining": verdicts.under_poor_staining,
+    "grown": grown_cells.verdicts,
+    "occlusion": heatmaps.occlusion,
+    "tables": table_models.cross_validated,
+    "generator": grown_cells.against_the_table,
+    "checks": checks.z_drift_and_cut_apical,
+    "layers": tissue.layers,
+    "somata": tissue.somata,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
+    parser.add_argument("--write", nargs="+", type=Path, default=[], metavar="FILE")
+    args = parser.parse_args()
+    for name in args.only:
+        figures = MEASUREMENTS[name](args.data)
+        print(f"## {name}\n\n{figures}", flush=True)
+        block = re.compile(rf"(<!-- measured: {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+        for path in args.write:
+            text = block.sub(rf"\g<1>{figures}\g<2>", path.read_text(encoding="utf-8"))
+            path.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

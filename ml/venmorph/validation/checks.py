@@ -1,0 +1,45 @@
+"""The quality checks on real cells."""
+
+from pathlib import Path
+
+from venmorph.markdown import table
+from venmorph.neuron import Neuron
+from venmorph.qc import run_checks
+from venmorph.validation.common import share
+from venmorph.validation.real_cells import other_labs_cells
+from venmorph.validation.retracing import with_stem_moved
+
+
+def raises(code: str, neuron: Neuron) -> bool:
+    return any(flag.code == code for flag in run_checks(neuron))
+
+
+def z_drift_and_cut_apical(data: Path) -> str:
+    cells = [cell for cell in other_labs_cells(data) if cell.kind == "human spiny"]
+    moved = (
+        raises("z_drift", with_stem_moved(cell.neuron, stem, dz_um))
+        for cell in cells
+        for stem in cell.neuron.stems
+        for dz_um in (-30, 30)
+    )
+    cut = [raises("cut_apical", cell.neuron) for cell in cells if cell.apical == "truncated"]
+    spared = [not raises("cut_apical", cell.neuron) for cell in cells if cell.apical == "intact"]
+    balanced = (sum(cut) / len(cut) + sum(spared) / len(spared)) / 2
+    return table(
+        ["Check", "Case", "Result"],
+        [
+            [
+                "`z_drift`",
+                "Raised with one stem moved 30 µm; every stem, up and down",
+                share(moved),
+            ],
+            [
+                "`z_drift`",
+                "Raised on the untouched cells",
+                share(raises("z_drift", c.neuron) for c in cells),
+            ],
+            ["`cut_apical`", "Sensitivity: raised where the source says truncated", share(cut)],
+            ["`cut_apical`", "Specificity: silent where the source says intact", share(spared)],
+            ["`cut_apical`", "Balanced accuracy", f"{balanced:.2f}"],
+        ],
+    )

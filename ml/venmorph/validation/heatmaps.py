@@ -1,0 +1,72 @@
+"""Does the heatmap point at what the network uses? Hide a tenth of the cell and see."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from venmorph import scope
+from venmorph.labels import PYRAMIDAL, VON_ECONOMO
+from venmorph.markdown import table
+from venmorph.models.cnn import Reading, ServedNetwork
+from venmorph.models.folder import load_models
+from venmorph.neuron import Neuron
+from venmorph.render.views import flatten, render_parts
+from venmorph.synthetic import grow
+from venmorph.types import Floats
+from venmorph.validation.common import share
+from venmorph.validation.real_cells import all_real_cells
+
+
+def occlusion(data: Path) -> str:
+    network = load_models(None).network
+    assert network is not None
+    real = all_real_cells(data)
+    groups = {
+        "Real VENs": [cell.neuron for cell in real if cell.expect == VON_ECONOMO],
+        "Real human pyramidal": [cell.neuron for cell in real if cell.expect == PYRAMIDAL],
+        "Synthetic VENs": [
+            grow(t, (2027, i)) for t in ("ven_few_stems", "ven_many_stems") for i in range(20)
+        ],
+    }
+    rng, rows = np.random.default_rng(0), []
+    for title, neurons in groups.items():
+        with ThreadPoolExecutor(4) as pool:
+            drops = np.array(
+                list(
+                    pool.map(drops_in_logit, [network] * len(neurons), neurons, range(len(neurons)))
+                )
+            )
+        means = drops[rng.integers(len(drops), size=(2000, len(drops)))].mean(axis=1)
+        spreads = zip(drops.mean(axis=0), *np.percentile(means, [2.5, 97.5], axis=0), strict=True)
+        beats_both = share(drops[:, 0] > drops[:, 1:].max(axis=1))
+        rows.append([title, *("{:.2f} ({:.2f} to {:.2f})".format(*s) for s in spreads), beats_both])
+    return table(
+        ["Cells", "Hottest tenth", "Random patches", "Random pixels", "Hottest beats both"], rows
+    )
+
+
+def drops_in_logit(network: ServedNetwork, neuron: Neuron, seed: int) -> tuple[float, ...]:
+    """How far the log odds of the network's own answer fall when a tenth of the ink is hidden:
+    the hottest, patches as coarse as the heatmap's, and scattered pixels."""
+    rng = np.random.default_rng(seed)
+    ink = flatten(render_parts(scope.judged_tree(neuron)))
+    reading = network.read(ink)
+    answer = int(reading.probabilities.mean(axis=0).argmax())
+    patches = Reading(reading.logits, rng.random(reading.evidence.shape, np.float32))
+
+    def log_odds(logits: Floats) -> float:
+        return float((logits[:, answer] - logits[:, 1 - answer]).mean())
+
+    return tuple(
+        log_odds(reading.logits) - log_odds(network.read(_hide_top_tenth(ink, heat)).logits)
+        for heat in (reading.grad_cam(answer), patches.grad_cam(answer), rng.random(ink.shape))
+    )
+
+
+def _hide_top_tenth(ink: Floats, heat: Floats) -> Floats:
+    hidden = ink.copy()
+    for picture, hot in zip(hidden.reshape(len(ink), -1), heat.reshape(len(ink), -1), strict=True):
+        hottest_first = np.argsort(-hot)
+        picture[hottest_first[np.cumsum(picture[hottest_first]) <= 0.1 * picture.sum()]] = 0
+    return hidden

@@ -1,0 +1,71 @@
+"""Ways to write or trace the same cell again, none of which should change a verdict."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from venmorph import edits
+from venmorph.io import Upload, format_swc, read
+from venmorph.morphometry.stems import apical_stem, stems_of
+from venmorph.neuron import Neuron
+from venmorph.soma import Soma
+
+
+def _swc_rows(neuron: Neuron) -> list[list[str]]:
+    return [line.split() for line in format_swc(neuron).splitlines() if line[0] != "#"]
+
+
+def _read_rows(rows: list[list[str]]) -> Neuron:
+    return read(Upload("cell.swc", "\n".join(map(" ".join, rows)).encode()))
+
+
+def _renumbered(neuron: Neuron, rng: Generator) -> Neuron:
+    rows = _swc_rows(neuron)
+    new_id = {str(old + 1): str(new + 1) for old, new in enumerate(rng.permutation(len(rows)))}
+    shuffled = (rows[i] for i in rng.permutation(len(rows)))
+    return _read_rows([[new_id[row[0]], *row[1:6], new_id.get(row[6], "-1")] for row in shuffled])
+
+
+def _one_point_soma(neuron: Neuron, _rng: Generator) -> Neuron:
+    return _read_rows(_swc_rows(replace(neuron, soma=Soma())))
+
+
+def _three_point_soma(neuron: Neuron, _rng: Generator) -> Neuron:
+    rows = _swc_rows(replace(neuron, soma=Soma()))
+    (x, y, z), r = neuron.xyz[0], neuron.radius[0]
+    sides = [f"{len(rows) + i} 1 {x} {y + s * r} {z} {r} 1".split() for i, s in ((1, -1), (2, 1))]
+    return _read_rows([rows[0], *sides, *rows[1:]])
+
+
+SAME_CELL: dict[str, Callable[[Neuron, Generator], Neuron]] = {
+    "rotated": lambda n, rng: edits.transform(
+        n, Rotation.from_quat(rng.normal(size=4)).as_matrix()
+    ),
+    "mirrored": lambda n, _: edits.transform(n, np.diag([-1.0, 1, 1])),
+    "moved": lambda n, rng: edits.transform(n, np.eye(3), rng.uniform(-5000, 5000, 3)),
+    "renumbered": _renumbered,
+    "without its axon": lambda n, _: edits.prune(n, n.is_axon),
+    "one-point soma": _one_point_soma,
+    "three-point soma": _three_point_soma,
+}
+
+
+def without_thinnest_basal_stems(neuron: Neuron) -> list[Neuron]:
+    """The dendritic tree with one, two … up to half of its basal stems unstained."""
+    tree = neuron.dendritic_tree
+    stems = stems_of(tree)
+    apical = apical_stem(stems) or stems[0]
+    thinnest_first = [stem.trunk[0] for stem in reversed(stems) if stem is not apical]
+    return [
+        edits.prune(tree, np.isin(np.arange(len(tree)), thinnest_first[:n_lost]))
+        for n_lost in range(1, len(thinnest_first) // 2 + 1)
+    ]
+
+
+def with_stem_moved(neuron: Neuron, stem: int, dz_um: float) -> Neuron:
+    xyz = neuron.xyz.copy()
+    xyz[stem : neuron.subtree_end[stem], 2] += dz_um
+    return replace(neuron, xyz=xyz)
