@@ -1,0 +1,66 @@
+"""Difference-of-Gaussians detection. Every step is local, so blocks give what the whole would."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from venmorph.types import Floats, Ints
+
+_TRUNCATE = 3.0
+
+
+@dataclass(frozen=True)
+class BlobFilter:
+    """Lengths are in micrometres.
+
+    Attributes
+    ----------
+    sigma, ratio
+        The narrow Gaussian, and how many times wider the other is.
+    separation
+        The half-width of the box in which a centre must be the highest.
+    """
+
+    sigma: float
+    ratio: float
+    separation: float
+    threshold: float
+
+    def reach(self, voxel_size: Floats) -> Ints:
+        """How many voxels away anything can still change a centre."""
+        blur = np.ceil(_TRUNCATE * self.sigma * self.ratio / voxel_size).astype(int)
+        reach: Ints = blur + 2 * self._half_box(voxel_size) + 1
+        return reach
+
+    def centres(self, image: Floats, voxel_size: Floats) -> Floats:
+        """Rows of z, y, x in voxels and the response there."""
+        narrow, wide = (
+            ndimage.gaussian_filter(image, sigma / voxel_size, mode="reflect", truncate=_TRUNCATE)
+            for sigma in (self.sigma, self.sigma * self.ratio)
+        )
+        response = narrow - wide
+        box = 2 * self._half_box(voxel_size) + 1
+        is_peak = (response == ndimage.maximum_filter(response, box)) & (response > self.threshold)
+        # A soma that lies exactly between voxels has equal peaks. The last of them stands for it.
+        order = np.cumsum(is_peak, dtype=np.int32).reshape(image.shape) * is_peak
+        peaks = np.argwhere(is_peak & (order == ndimage.maximum_filter(order, box)))
+        return np.column_stack([peaks + _offsets(response, peaks), response[tuple(peaks.T)]])
+
+    def _half_box(self, voxel_size: Floats) -> Ints:
+        half: Ints = np.maximum(np.round(self.separation / voxel_size), 1).astype(int)
+        return half
+
+
+def _offsets(response: Floats, peaks: Ints) -> Floats:
+    """Where, within half a voxel, a parabola through each peak and its neighbours is highest."""
+    top, offsets = response[tuple(peaks.T)], np.zeros(peaks.shape)
+    for axis, step in enumerate(np.eye(3, dtype=int)):
+        before, after = (
+            response[tuple((peaks + s).clip(0, np.array(response.shape) - 1).T)]
+            for s in (-step, step)
+        )
+        offsets[:, axis] = (after - before) / np.maximum(2 * (2 * top - before - after), 1e-12)
+    return np.clip(
+        offsets, np.maximum(-0.5, -peaks), np.minimum(0.5, np.array(response.shape) - 1 - peaks)
+    )

@@ -1,0 +1,82 @@
+"""Learn a detector from centre points: a U-Net first, then its blob filter."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import optuna
+
+from venmorph.errors import ReadError
+from venmorph.tissue.somata import N_STEPS, N_TRIALS, TOLERANCE_UM
+from venmorph.tissue.somata.blobs import BlobFilter
+from venmorph.tissue.somata.detector import Detector
+from venmorph.tissue.somata.locate import measure_brightness
+from venmorph.tissue.somata.matching import Score, tally
+from venmorph.tissue.somata.unet import train_unet
+from venmorph.tissue.somata.volumes import Volume
+from venmorph.types import Floats
+
+log = logging.getLogger(__name__)
+_TUNING_SHARE = 5
+
+
+def train_detector(
+    examples: list[tuple[Volume, Floats]],
+    voxel_size: Floats,
+    *,
+    is_dark: bool = False,
+    tolerance: float = TOLERANCE_UM,
+    n_steps: int = N_STEPS,
+    n_trials: int = N_TRIALS,
+    seed: int = 0,
+) -> tuple[Detector, Score]:
+    """Each example is a volume that fits in memory, with all its centres in micrometres.
+
+    A fifth of the volumes tune the filter and do not train the U-Net; with fewer than five, all
+    do both. The score is that of the tuning, so it flatters.
+    """
+    for volume, centres in examples:
+        if ((centres < -voxel_size) | (centres > voxel_size * volume.shape)).any():
+            raise ReadError(
+                f"Some centres lie outside {volume.path.name}. Check the voxel size, and that the order is z, y, x."
+            )
+    images = [measure_brightness(volume, is_dark).apply(volume.read()) for volume, _ in examples]
+    order = np.random.default_rng(seed).permutation(len(examples)).tolist()
+    n_tuning = len(order) // _TUNING_SHARE
+    tuning, training = order[:n_tuning] or order, order[n_tuning:]
+
+    centres_in_voxels = [examples[i][1] / voxel_size for i in training]
+    network = train_unet(
+        [images[i] for i in training], centres_in_voxels, voxel_size, n_steps, seed
+    )
+    finest = float(voxel_size.min())
+    first_guess = {"sigma": 1.5 * finest, "ratio": 1.6, "separation": 2 * finest, "threshold": 0.03}
+    detector = Detector(BlobFilter(**first_guess), voxel_size, is_dark, network)
+    maps = [(detector.spots(images[i]), examples[i][1]) for i in tuning]
+
+    def score(blobs: BlobFilter) -> Score:
+        return Score.of(
+            *sum(
+                tally(blobs.centres(spots, voxel_size)[:, :3] * voxel_size, truth, tolerance)
+                for spots, truth in maps
+            )
+        )
+
+    def f1(trial: optuna.Trial) -> float:
+        blobs = BlobFilter(
+            trial.suggest_float("sigma", 0.5 * finest, 3 * finest),
+            trial.suggest_float("ratio", 1.3, 2.5),
+            trial.suggest_float("separation", finest, 4 * finest),
+            trial.suggest_float("threshold", 0.005, 0.25, log=True),
+        )
+        return score(blobs).f1 or 0.0
+
+    log.info("Tuning the blob filter on %d volumes", len(maps))
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    search = optuna.create_study(
+        direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed)
+    )
+    search.enqueue_trial(first_guess)
+    search.optimize(f1, n_trials)
+    best = BlobFilter(**search.best_params)
+    return replace(detector, blobs=best), score(best)
