@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import venmorph
+from helpers import CLEAN, DATA, FORMS, PYRAMIDAL, ROOT, codes, needs_data, parse
+from venmorph import edits
+from venmorph.validation.real_cells import other_labs_cells
+from venmorph.validation.retracing import with_stem_moved
+
+ASC = (FORMS / "asc_clean.asc").read_text()
+
+
+def with_spines(text):
+    cell = edits.resample(parse(text), 3)
+    rows = [line for line in venmorph.io.format_swc(cell).splitlines() if line[0] != "#"]
+    hosts = [row.split() for row in rows if row.split()[1] in "34"][5::3]
+    hosts = [h for h in hosts if any(row.endswith(f" {h[0]}") for row in rows)]
+    spines = [
+        f"{len(rows) + i} 3 {x} {y} {float(z) + 1.5} 0.2 {n}"
+        for i, (n, _, x, y, z, _, _) in enumerate(hosts, 1)
+    ]
+    return cell, parse("\n".join(rows + spines))
+
+
+def test_traced_spines_are_flagged_and_leave_the_verdict_alone():
+    plain, spiny = with_spines(PYRAMIDAL)
+    assert codes(spiny) - codes(plain) >= {"implausible_branching"}
+    scores = [venmorph.classify(cell, heatmaps=False).p_von_economo for cell in (plain, spiny)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.02)
+
+
+def test_a_slide_is_drift_but_a_tilt_is_not():
+    cell = parse(PYRAMIDAL)
+    x, y, _ = (cell.xyz - cell.xyz[0]).T
+    assert "z_drift" in codes(replace(cell, xyz=cell.xyz + np.outer(np.hypot(x, y), [0, 0, -0.7])))
+    assert "z_drift" not in codes(replace(cell, xyz=cell.xyz + np.outer(y, [0, 0, 0.6])))
+
+
+def test_an_open_outline_is_flagged():
+    lines = ASC.splitlines()
+    assert "open_soma_outline" in codes(parse("\n".join(lines[:10] + lines[15:]), "cell.asc"))
+
+
+def test_a_stack_that_stops_at_its_widest_is_a_cut_soma():
+    rows = (
+        (FORMS / "soma_cylinder_stack.swc")
+        .read_text()
+        .replace("32.000 12.000 3.000", "32.000 12.000 6.000")
+    )
+    assert "cut_soma" in codes(parse(rows))
+
+
+def test_a_soma_at_the_face_of_the_section_is_cut():
+    cell = parse(PYRAMIDAL)
+    cell.xyz[:, 2] = np.abs(cell.xyz[:, 2] - cell.xyz[0, 2]) * 1.5
+    assert "cut_soma" in codes(cell)
+
+
+def test_a_swollen_soma_is_flagged_below_the_size_limit():
+    assert "distorted_soma" in codes(parse(CLEAN.replace(b"12.000 8.000 -1", b"12.000 22.000 -1")))
+
+
+def test_unmarked_endings_need_a_format_that_marks_them():
+    (flag,) = venmorph.check(parse(ASC.replace("Normal", "", 2), "cell.asc")).qc
+    assert (flag.code, flag.n_nodes) == ("unmarked_endings", 2)
+
+
+def test_millimetres_are_caught_and_can_be_stated():
+    small = parse(CLEAN, units=0.001)
+    assert codes(small) == {"implausible_scale"}
+    assert codes(parse(venmorph.io.format_swc(small), units="mm")) == set()
+
+
+def test_thresholds_are_settings():
+    cell = venmorph.read(FORMS / "z_jump.swc")
+    (flag,) = venmorph.check(cell).qc
+    assert (flag.value, flag.threshold, flag.unit) == (37.5, 30, "µm")
+    assert codes(cell, z_jump_um=38) == set()
+
+
+def test_every_threshold_is_documented_with_its_default():
+    manual = (ROOT / "docs" / "quality.md").read_text()
+    for name, field in venmorph.Thresholds.model_fields.items():
+        assert f"| `{name}` | {field.default:g} |" in manual
+
+
+@needs_data
+def test_drift_and_cut_apicals_in_real_cells():
+    cells = [cell for cell in other_labs_cells(DATA) if cell.kind == "human spiny"]
+    rng = np.random.default_rng(0)
+    moved = [
+        with_stem_moved(c.neuron, rng.choice(c.neuron.stems), dz) for c in cells for dz in (-30, 30)
+    ]
+    assert np.mean(["z_drift" in codes(cell) for cell in moved]) >= 0.95
+    found = [codes(cell.neuron) for cell in cells]
+    assert np.mean(["z_drift" in flags for flags in found]) <= 0.05
+    is_cut, is_flagged = np.array(
+        [(c.apical == "truncated", "cut_apical" in f) for c, f in zip(cells, found, strict=True)]
+    ).T
+    assert (is_flagged[is_cut].mean() + 1 - is_flagged[~is_cut].mean()) / 2 >= 0.75
+    assert ["cut_apical" in codes(path) for path in (DATA / "cells").glob("1*.swc")] == [True] * 3

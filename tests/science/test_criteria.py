@@ -1,0 +1,92 @@
+"""The criteria on a cell built from straight pieces, so that every value can be worked by hand."""
+
+import numpy as np
+import pytest
+
+import venmorph
+from helpers import parse
+from venmorph.criteria import measure_criteria, overall
+from venmorph.synthetic import grow
+
+
+def spindle(
+    *, soma=(20, 5), axon_at=90, brush=True, basal_end=3.0, basal_radius=3.0, second_apical=False
+):
+    rows = []
+
+    def line(kind, start, end, radii, parent):
+        for point, radius in zip(np.linspace(start, end, 11), np.linspace(*radii, 11), strict=True):
+            rows.append(
+                f"{len(rows) + 1} {kind} {point[0]} {point[1]} {point[2]} {radius} {parent}"
+            )
+            parent = len(rows)
+        return parent
+
+    if soma is None:
+        rows.append("1 1 0 0 0 13 -1")
+    else:
+        for i, turn in enumerate(np.linspace(0, 2 * np.pi, 24, endpoint=False)):
+            rows.append(
+                f"{i + 1} 1 {soma[1] * np.cos(turn)} {soma[0] * np.sin(turn)} 0 0.1 {i or -1}"
+            )
+    line(4, (0, 20, 0), (0, 320, 9), (3, 0.5), 1)
+    if second_apical:
+        line(4, (5, 18, 0), (150, 250, 9), (3, 0.5), 1)
+    tip = line(3, (0, -20, 0), (0, -120, 0), (basal_radius, basal_end), 1)
+    for x in (-40, -15, 15, 40) if brush else ():
+        line(3, (x / 20, -124, 0), (x, -190, x / 4), (0.6, 0.3), tip)
+    if axon_at is not None:
+        parent = tip - 10 + axon_at // 10 if axon_at else 1
+        line(2, (2, -20 - axon_at, 0), (60, -300, 5), (0.5, 0.4), parent)
+    return parse("\n".join(rows))
+
+
+def test_a_textbook_ven_meets_every_criterion():
+    criteria = measure_criteria(spindle())
+    values = {name: criterion.value for name, criterion in criteria.items()}
+    expected = {
+        "soma_elongation": 4,
+        "opposite_stems": 179,
+        "basal_calibre": 1.06,
+        "gradual_taper": 0.6,
+        "basal_brush": 4,
+        "axon_origin": 90,
+    }
+    assert values == pytest.approx(expected, rel=0.015)
+    assert {criterion.status for criterion in criteria.values()} == {"met"}
+
+
+@pytest.mark.parametrize(
+    ("change", "criterion", "status", "in_all"),
+    [
+        ({"soma": None}, "soma_elongation", "not_assessable", "met"),
+        ({"soma": (16, 12)}, "soma_elongation", "not_met", "not_met"),
+        ({"soma": (45, 20)}, "gradual_taper", "not_met", "not_met"),
+        ({"axon_at": None}, "axon_origin", "not_assessable", "not_assessable"),
+        ({"axon_at": 0}, "axon_origin", "not_met", "not_met"),
+        ({"axon_at": 10}, "axon_origin", "not_met", "not_met"),
+        ({"brush": False, "basal_end": 0.3}, "basal_brush", "not_met", "not_met"),
+        ({"brush": False}, "basal_brush", "not_assessable", "not_assessable"),
+        ({"basal_radius": 1.2, "basal_end": 1.2}, "basal_calibre", "not_met", "not_met"),
+        ({"second_apical": True}, "opposite_stems", "not_met", "not_met"),
+    ],
+)
+def test_each_departure_is_named(change, criterion, status, in_all):
+    criteria = measure_criteria(spindle(**change))
+    assert (criteria[criterion].status, overall(criteria)) == (status, in_all)
+
+
+def test_a_ven_label_with_unmet_criteria_says_so_first_and_goes_to_review():
+    result = venmorph.classify(spindle(axon_at=0))
+    assert (result.label, result.classical_criteria) == ("von_economo", "not_met")
+    assert "not met" in result.summary.split(". ")[0]
+    assert "axon leaves from the soma" in result.review[0]
+
+
+@pytest.mark.parametrize(
+    ("cell_type", "low", "high"),
+    [("ven_many_stems", 0.7, 1), ("modified_pyramidal", 0, 0.05), ("fork", 0, 0.05)],
+)
+def test_grown_near_misses_do_not_meet_the_criteria(cell_type, low, high):
+    met = [overall(measure_criteria(grow(cell_type, (7, i)))) == "met" for i in range(80)]
+    assert low <= np.mean(met) <= high

@@ -1,0 +1,182 @@
+import io
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import venmorph
+from helpers import CLEAN, DATA, EXAMPLES, FORMS, PYRAMIDAL, VEN, needs_data, parse
+from venmorph import edits
+from venmorph.io import format_swc
+from venmorph.models.features import features_of_cell
+from venmorph.models.folder import load_models
+from venmorph.render.heatmap import from_data_uri
+from venmorph.synthetic import grow
+from venmorph.synthetic.examples import example_cells
+from venmorph.validation import verdicts
+from venmorph.validation.common import classify_all
+from venmorph.validation.heatmaps import drops_in_logit
+from venmorph.validation.real_cells import other_labs_cells
+from venmorph.validation.retracing import SAME_CELL
+
+
+def test_the_result_has_every_vote_and_follows_the_rule():
+    result = venmorph.classify(EXAMPLES / "synthetic_ven.swc")
+    assert (result.name, result.label, result.classical_criteria, result.review) == (
+        "synthetic_ven.swc",
+        "von_economo",
+        "met",
+        (),
+    )
+    tables = [
+        result.models[key] for key in ("bart", "c50", "random_forest", "xgboost", "svm", "mars")
+    ]
+    views = [result.models[f"vgg16_bn_{view}"] for view in ("original", "diameter", "soma")]
+    assert result.p_von_economo == pytest.approx(
+        np.mean(tables) / 3 + 2 * np.mean(views) / 3, abs=2e-4
+    )
+    assert sum(result.probabilities.values()) == pytest.approx(1, abs=2e-4)
+    assert [
+        Image.open(io.BytesIO(from_data_uri(uri))).size for uri in result.heatmaps.values()
+    ] == [(448, 448)] * 3
+
+
+def test_explanations_add_up():
+    result = venmorph.classify(parse(PYRAMIDAL))
+    forest = result.explanation.shap["random_forest"]
+    assert forest.baseline + sum(forest.values.values()) == pytest.approx(
+        result.models["random_forest"], abs=1e-3
+    )
+    assert "Number of stems" in forest.values
+    assert [sum(s.values()) for s in result.explanation.grad_cam_share.values()] == pytest.approx(
+        [1] * 3, abs=0.01
+    )
+    stems = result.explanation.reference["n_stems"]
+    assert stems.value == result.morphometrics["dendrite_n_stems"]
+    assert [(r.label, r.n) for r in stems.ranges if r.like_for_like] == [
+        ("pyramidal", 21),
+        ("von_economo", 26),
+    ]
+    assert {r.archive: r.position for r in stems.ranges}.items() >= {
+        "allman": "above",
+        "zagreb": "within",
+    }.items()
+
+
+@pytest.mark.parametrize(
+    ("cell", "reason"),
+    [
+        (FORMS / "no_soma.swc", "no soma"),
+        (FORMS / "soma_only.swc", "no dendrites"),
+        (FORMS / "two_cells.swc", "2 somata"),
+        (FORMS / "radii_all_one.swc", "no usable radii"),
+        (FORMS / "units_nm.swc", "unit"),
+        (FORMS / "units_voxels.swc", "unit"),
+        (parse(CLEAN, units=0.3), "glial"),
+        (replace(parse(CLEAN), kind=np.minimum(parse(CLEAN).kind, 2)), "no dendrites"),
+        (edits.prune(parse(CLEAN), parse(CLEAN).kind == 3), "Only one dendrite"),
+    ],
+    ids=range(9),
+)
+def test_what_cannot_be_judged_is_undetermined(cell, reason):
+    result = venmorph.classify(cell)
+    assert (result.label, result.p_von_economo, result.models) == ("undetermined", None, {})
+    assert reason in result.summary and reason in " ".join(result.review)
+
+
+def test_a_warning_or_an_absurd_soma_sends_the_cell_to_review():
+    assert "z_drift" in " ".join(venmorph.classify(EXAMPLES / "synthetic_z_drift.swc").review)
+    huge, none = (
+        venmorph.classify(FORMS / name) for name in ("soma_huge.swc", "soma_zero_radius.swc")
+    )
+    assert huge.p_von_economo == none.p_von_economo
+    assert "soma's size is unusable" in " ".join(huge.review)
+
+
+def test_disagreement_and_a_middling_score_send_the_cell_to_review():
+    cells = [grow(t, (3, i)) for t in ("pyramidal_thick_basal", "fork") for i in range(12)]
+    seen = Counter()
+    for result in classify_all(cells):
+        if result.label != "undetermined":
+            votes, reasons = list(result.models.values()), " ".join(result.review)
+            disagree = (np.mean(votes[:6]) > 0.5) != (np.mean(votes[6:]) > 0.5)
+            assert ("but the network sees" in reasons) == disagree
+            assert ("near the middle" in reasons) == (0.3 < result.p_von_economo < 0.7)
+            seen.update(disagree=disagree, middle="near the middle" in reasons)
+    assert seen["disagree"] and seen["middle"]
+
+
+@pytest.mark.parametrize(
+    "cell_type",
+    [
+        "ven_few_stems",
+        "ven_many_stems",
+        "pyramidal",
+        "pyramidal_cut_apical",
+        "pyramidal_thick_basal",
+    ],
+)
+def test_the_verdict_is_about_the_cell_and_not_its_tracing(cell_type):
+    cell, rng = grow(cell_type, 11), np.random.default_rng(0)
+    same = [edit(cell, rng) for edit in SAME_CELL.values()]
+    before, *after = classify_all([cell, *same, *(edits.resample(cell, um) for um in (1, 4, 10))])
+    assert {result.label for result in after} == {before.label} != {"undetermined"}
+    moves = [abs(result.p_von_economo - before.p_von_economo) for result in after]
+    assert max(moves[: len(same)]) <= 0.05 and max(moves) <= 0.10
+
+
+def test_the_order_of_three_branches_at_one_node_does_not_matter():
+    rows = (FORMS / "trifurcation.swc").read_text().splitlines()
+    forwards, backwards = (features_of_cell(parse("\n".join(r))) for r in (rows, rows[::-1]))
+    assert forwards == pytest.approx(backwards)
+
+
+def test_names_comments_and_dendrite_types_do_not_reach_the_models():
+    cell = parse(PYRAMIDAL)
+    untyped = replace(cell, kind=np.where(cell.is_dendrite, 3, cell.kind))
+    disguised = venmorph.Upload(
+        "spindle_VEN.swc", format_swc(untyped, "von Economo neuron").encode()
+    )
+    assert venmorph.classify(disguised).models == pytest.approx(
+        venmorph.classify(cell).models, abs=0.005
+    )
+
+
+def test_many_stemmed_vens_are_found():
+    results = classify_all(grow("ven_many_stems", (5, i)) for i in range(30))
+    assert np.mean([result.label == "von_economo" for result in results]) >= 0.9
+
+
+def test_hiding_the_hottest_tenth_matters_most():
+    cells = [parse(VEN), parse(PYRAMIDAL), *(grow("ven_many_stems", (6, i)) for i in range(3))]
+    hottest, *at_random = np.mean(
+        [drops_in_logit(load_models(None).network, cell, 0) for cell in cells], axis=0
+    )
+    assert hottest > max(at_random)
+
+
+def test_the_examples_are_what_the_generator_grows():
+    for name, cell in example_cells().items():
+        assert venmorph.read(EXAMPLES / name).xyz[1:] == pytest.approx(cell.xyz[1:], abs=1e-3)
+
+
+@needs_data
+def test_the_studys_cells_are_right_with_and_without_their_own_rows():
+    assert verdicts.on_study_cells(DATA).count("11 of 11") == 2
+
+
+@needs_data
+def test_other_labs_cells():
+    cells = other_labs_cells(DATA)
+    results = classify_all(cell.neuron for cell in cells)
+    counts = Counter(
+        (cell.expect, result.label) for cell, result in zip(cells, results, strict=True)
+    )
+    assert counts["pyramidal", "pyramidal"] >= 43 and counts["pyramidal", "von_economo"] == 0
+    assert counts["not_von_economo", "von_economo"] <= 2
+    assert (
+        counts["undetermined", "undetermined"] >= 20 and counts["undetermined", "von_economo"] <= 1
+    )
+    assert all(result.review for result in results if result.label == "von_economo")

@@ -1,0 +1,141 @@
+"""Small by default. VENMORPH_TEST_JOB_FILES=1000 runs them at full size."""
+
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from helpers import CLEAN, FORMS, PYRAMIDAL, VEN, require
+from servers import Postgres, Process, Server, wait_until
+from venmorph import VenmorphError
+from venmorph_app.jobs import schema
+from venmorph_app.jobs.database import sqlite_engine
+from venmorph_app.jobs.ledger import Ledger
+from venmorph_app.jobs.worker import MAX_INTERRUPTIONS
+
+N_FILES = int(os.environ.get("VENMORPH_TEST_JOB_FILES", 60))
+KINDS = [VEN, PYRAMIDAL, CLEAN, (FORMS / "cycle.swc").read_bytes()]
+FILES = [(f"{i}.swc", KINDS[i % 4]) for i in range(N_FILES)]
+
+
+def assert_one_right_result_each(server, job):
+    results = server.results(job, seconds=120 + N_FILES)
+    assert [result.pop("name") for result in results] == [name for name, _ in FILES]
+    singles = [server.post("/classify", ("x.swc", data)).json() for data in KINDS]
+    expected = [
+        {k: v for k, v in single.items() if k not in ("name", "heatmaps")} for single in singles[:3]
+    ]
+    expected.append({"error": {key: singles[3][key] for key in ("detail", "line")}})
+    assert results == [expected[i % 4] for i in range(N_FILES)]
+
+
+def wait_for_share(server, job, share):
+    wait_until(lambda: server.n_finished(job) >= share * N_FILES, 120 + N_FILES)
+
+
+def test_a_job_survives_three_kills_and_a_graceful_stop(tmp_path):
+    with Server(tmp_path, threads=2) as server:
+        job = server.submit(*FILES)
+        for i, end in enumerate([server.kill] * 3 + [server.stop]):
+            wait_for_share(server, job, 0.15 * i)
+            assert server.n_finished(job) < N_FILES
+            end()
+            server.start()
+        assert_one_right_result_each(server, job)
+        assert "Traceback" not in server.log
+
+
+def test_postgres_survives_a_lost_worker_and_its_own_crash(tmp_path):
+    require(Postgres.programs, "PostgreSQL")
+    with Postgres() as database:
+        shared = {"database_url": database.url, "threads": 1}
+        with (
+            Server(tmp_path / "server", run_worker=False, **shared) as server,
+            Process("worker", tmp_path / "one", **shared) as doomed,
+            Process("worker", tmp_path / "two", **shared) as survivor,
+        ):
+            job = server.submit(*FILES)
+            wait_for_share(server, job, 0.15)
+            doomed.kill()
+            wait_until(lambda: "has gone silent" in survivor.log)
+            database.crash()
+            for refused in (
+                server.http.get(job),
+                server.http.get("/ready"),
+                server.post("/jobs", FILES[0]),
+            ):
+                assert refused.status_code == 503 and "database" in refused.json()["detail"]
+                assert str(database.port) not in refused.text
+            assert server.post("/classify", FILES[0]).is_success
+            database.start()
+            assert_one_right_result_each(server, job)
+            assert server.results(server.submit(FILES[0]))[0]["label"] == "von_economo"
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={30 + N_FILES // 8}m", "tmpfs", tmp_path]
+    if os.geteuid() != 0 or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small file system")
+    try:
+        with Server(tmp_path / "data", threads=1) as server:
+            job = server.submit(*FILES)
+            with (
+                pytest.raises(OSError, match="No space"),
+                (tmp_path / "filler").open("wb", 0) as filler,
+            ):
+                while True:
+                    filler.write(bytes(4096))
+            refused = server.post("/jobs", ("big.swc", os.urandom(9_000_000)))
+            assert refused.status_code == 507 and "disk is full" in refused.json()["detail"]
+            wait_until(lambda: "disk is full" in (server.http.get(job).json().get("notice") or ""))
+            (tmp_path / "filler").unlink()
+            assert_one_right_result_each(server, job)
+            assert len(server.http.get("/jobs").json()) == 1
+    finally:
+        subprocess.run(["umount", tmp_path], check=True)
+
+
+def test_a_file_that_keeps_killing_its_worker_fails_alone_and_an_upgrade_strands_nothing(tmp_path):
+    with Server(tmp_path, run_worker=False) as server:
+        job = server.submit(*FILES[:3])
+    engine = sqlite_engine(tmp_path / "venmorph.sqlite")
+    ledger, job_id = Ledger(engine), job.rpartition("/")[2]
+    ledger.release(ledger.claim(job_id, "main", "suspects", n_threads=1), interrupted=True)
+    for _ in range(MAX_INTERRUPTIONS - 1):
+        batch = ledger.claim(job_id, "main", "suspects", n_threads=1)
+        assert batch.startswith("suspects/")
+        ledger.release(batch, interrupted=True)
+    with engine.begin() as connection:
+        connection.execute(schema.cells.update().values(model_version="an older one"))
+    engine.dispose()
+    with Server(tmp_path) as server:
+        assert ["error" in result for result in server.results(job)] == [True, False, False]
+
+
+def test_migrations_run_in_order_and_all_or_nothing(tmp_path, monkeypatch):
+    engine = sqlite_engine(tmp_path / "db")
+    schema.migrate(engine)
+
+    def add_column(connection):
+        connection.exec_driver_sql("ALTER TABLE jobs ADD COLUMN owner TEXT")
+
+    def state():
+        with closing(sqlite3.connect(tmp_path / "db")) as db:
+            columns = [row[1] for row in db.execute("PRAGMA table_info(jobs)")]
+            return db.execute("SELECT * FROM schema_version").fetchall(), "owner" in columns
+
+    monkeypatch.setattr(schema, "MIGRATIONS", [add_column, add_column])
+    with pytest.raises(sa.exc.OperationalError):
+        schema.migrate(engine)
+    assert state() == ([(1,)], False)
+    monkeypatch.setattr(schema, "MIGRATIONS", [add_column])
+    schema.migrate(engine)
+    schema.migrate(engine)
+    assert state() == ([(2,)], True)
+    monkeypatch.setattr(schema, "MIGRATIONS", [])
+    with pytest.raises(VenmorphError, match="Upgrade venmorph"):
+        schema.migrate(engine)

@@ -1,0 +1,105 @@
+"""`venmorph fetch` against a local imitation of NeuroMorpho.Org's documented replies."""
+
+import json
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import pytest
+
+from helpers import CLEAN
+from venmorph.sheets import load_sheet
+
+
+def record(name, cell_type="pyramidal"):
+    return {
+        "neuron_name": name,
+        "archive": "Van Lab",
+        "cell_type": ["principal cell", cell_type],
+        "reference_doi": ["10.1/x"],
+    }
+
+
+PAGES = [
+    [record("a"), record("../b", "von Economo neuron")],
+    [],
+    [record("flaky"), record("lost"), record("page")],
+]
+
+
+class Site(BaseHTTPRequestHandler):
+    def do_GET(self):
+        url = urlsplit(self.path)
+        path, query = unquote(url.path), parse_qs(url.query)
+        self.server.asked[path] += 1
+        status, body = self.reply(path, query)
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+    def reply(self, path, query):
+        if path == "/api/neuron/select":
+            if query["q"] != ["species:human"] or query["fq"] != ["archive:Van Lab"]:
+                return 404, b""
+            found = PAGES[int(query["page"][0])]
+            return 200, {"page": {"totalPages": 3}} | (
+                {"_embedded": {"neuronResources": found}} if found else {}
+            )
+        if path.startswith("/api/neuron/name/"):
+            return (200, record("a")) if path.endswith("/a") else (404, b"")
+        name = path.removeprefix("/dableFiles/van lab/CNG version/").removesuffix(".CNG.swc")
+        if name == "flaky" and self.server.asked[path] <= self.server.n_failures:
+            return 503, b""
+        return {"lost": (404, b""), "page": (200, b"<!DOCTYPE html><html>Sorry")}.get(
+            name, (200, CLEAN)
+        )
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
+        server.asked, server.n_failures = Counter(), 2
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def fetch(cli, site, tmp_path):
+    address = f"http://127.0.0.1:{site.server_port}"
+    return lambda *what: cli(
+        "fetch", *what, "--site", address, "--pause", 0, "--out", tmp_path / "out"
+    )
+
+
+QUERY = ("--query", "species:human", "--filter", "archive:Van Lab")
+
+
+def test_pages_retries_and_bad_files(fetch, tmp_path):
+    code, _, errors = fetch(*QUERY)
+    assert code == 1 and "lost: The site has no such file" in errors and "web page" in errors
+    sheet = load_sheet(tmp_path / "out" / "labels.csv", ["file"])
+    assert sheet.text("label") == ["pyramidal", "von_economo", "pyramidal"]
+    assert sorted(path.name for path in tmp_path.rglob("*.swc")) == sorted(sheet.text("file"))
+    citations = (tmp_path / "out" / "CITATIONS.txt").read_text()
+    assert "SCR_002145" in citations and "Van Lab: doi:10.1/x" in citations
+
+
+def test_an_outage_stops_the_run_and_the_next_resumes(fetch, site, tmp_path):
+    site.n_failures = 5
+    code, _, errors = fetch(*QUERY, "--limit", 3)
+    assert code == 2 and "503" in errors and "resume" in errors
+    assert fetch(*QUERY, "--limit", 3)[0] == 0
+    assert site.asked["/dableFiles/van lab/CNG version/a.CNG.swc"] == 1
+    assert len(load_sheet(tmp_path / "out" / "labels.csv", ["file"])) == 3
+
+
+def test_cells_by_name_and_an_empty_search(fetch, tmp_path):
+    (tmp_path / "table.csv").write_text("cell_name\na\nnobody\n")
+    _, output, errors = fetch("--study", tmp_path / "table.csv")
+    assert "holds 1 cells" in output and "nobody: The site has no such cell" in errors
+    assert fetch("--query", "species:yeti")[::2] == (1, "No cell matches.\n")

@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import venmorph
+from helpers import CLEAN, DATA, FORMS, needs_data
+from servers import Server
+from venmorph.io import format_swc
+from venmorph.synthetic import grow
+from venmorph.training.folds import grouped_folds
+from venmorph.training.metrics import score
+
+CLASSES = {"ven_few_stems": "Spindel", "pyramidal": "Pyramide <b>", "multipolar": "Stern"}
+
+
+def labelled_folder(folder, n_each, classes=CLASSES):
+    """Its sheet is as a German Excel saves it, with names that leave out the ending."""
+    folder.mkdir()
+    rows = ["Meine Zellen;;", "File;Label;Donor"]
+    for cell_type, label in classes.items():
+        for i in range(n_each):
+            (folder / f"{cell_type}{i}.swc").write_text(format_swc(grow(cell_type, (4, i))))
+            rows.append(f"{cell_type}{i};{label};D{i % 3}")
+    (folder / "labels.csv").write_text("\r\n".join([*rows, ";;"]), encoding="utf-8-sig")
+    return folder
+
+
+def test_three_classes_train_evaluate_and_serve(cli, tmp_path):
+    cells, model = labelled_folder(tmp_path / "cells", 9), tmp_path / "model"
+    assert cli("train", cells, "--out", model, "--no-network")[0] == 0
+    assert "3 folds grouped by donor" in (model / "MODEL_CARD.md").read_text()
+    assert "holds a model already" in cli("train", cells, "--out", model, "--no-network")[2]
+
+    evaluation = json.loads(cli("evaluate", cells, "--model", model, "--format", "json")[1])
+    assert evaluation["verdict"]["overall"]["balanced_accuracy"]["mean"] > 0.9
+    new = ("new.swc", format_swc(grow("ven_few_stems", 99)).encode())
+    with Server(tmp_path / "data", model=model) as server:
+        result = server.post("/classify", new).json()
+        assert (result["label"], result["p_von_economo"]) == ("Spindel", None)
+        assert sorted(result["probabilities"]) == sorted(CLASSES.values())
+        assert server.results(server.submit(new))[0]["model_version"] == result["model_version"]
+
+
+def test_a_network_is_trained_exported_and_used(cli, tmp_path, vgg16_weights):
+    cells = labelled_folder(
+        tmp_path / "cells", 3, {"ven_few_stems": "von_economo", "pyramidal": "pyramidal"}
+    )
+    options = [
+        "--epochs",
+        1,
+        "--frozen-blocks",
+        4,
+        "--grown",
+        2,
+        "--folds",
+        2,
+        "--pretrained",
+        vgg16_weights,
+    ]
+    assert cli("train", cells, "--out", tmp_path / "model", *options)[0] == 0
+    models = venmorph.Models.load(tmp_path / "model")
+    assert "2 synthetic" in models.manifest.trained_on
+    assert len(venmorph.classify(FORMS / "clean.swc", models=models).heatmaps) == 3
+
+
+def test_every_problem_is_named_before_training(cli, tmp_path):
+    cells = labelled_folder(tmp_path / "cells", 3)
+    moved = venmorph.read(cells / "pyramidal0.swc")
+    moved.xyz[:] += 100
+    (cells / "copy.swc").write_text(format_swc(moved))
+    (cells / "broken.swc").write_bytes((FORMS / "cycle.swc").read_bytes())
+    (cells / "lone.swc").write_bytes(CLEAN)
+    with (cells / "labels.csv").open("a") as sheet:
+        sheet.write(
+            "\ncopy.swc;Stern;D9\nbroken.swc;Stern;D1\ngone.swc;Stern;D1\nlone.swc;Gabel;D1\n"
+        )
+    code, _, errors = cli("train", cells, "--out", tmp_path / "model", "--no-network")
+    assert code == 2 and not (tmp_path / "model").exists()
+    for problem in (
+        "'gone.swc' (line 15) is missing",
+        "cycle",
+        "'copy.swc' is the same cell as 'pyramidal0'",
+        "'Gabel' has 1",
+    ):
+        assert problem in errors
+
+
+def test_no_group_is_in_two_folds():
+    rng = np.random.default_rng(0)
+    groups, labels = rng.integers(12, size=200).astype(str), rng.choice(["a", "b"], 200)
+    folds = grouped_folds(labels, groups, 5, seed=0)
+    assert len(set(folds)) == 5 and len(set(zip(groups, folds, strict=True))) == 12
+
+
+def test_metrics_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=90)
+    p = rng.dirichlet(np.ones(3), 90) * 0.8 + 0.2 * np.eye(3)[truth]
+    scores, called = score(truth, p, ["a", "b", "c"], np.arange(90)), p.argmax(axis=1)
+    balanced = scores.overall["balanced_accuracy"]
+    assert (
+        balanced.low
+        < balanced.mean
+        == pytest.approx(metrics.balanced_accuracy_score(truth, called))
+    )
+    assert scores.confusion == metrics.confusion_matrix(truth, called).tolist()
+    theirs = [x[1] for x in metrics.precision_recall_fscore_support(truth, called)[:3]]
+    ours = [estimate.mean for estimate in scores.by_class["b"].values()]
+    assert ours == pytest.approx([*theirs, metrics.roc_auc_score(truth == 1, p[:, 1])])
+
+
+@needs_data
+def test_the_studys_table_is_grouped_by_lab_and_its_confound_is_named(cli):
+    _, report, _ = cli(
+        "evaluate", DATA / "study" / "morphometrics.csv", "--cells", DATA / "study" / "cells.csv"
+    )
+    assert "743 cells. Table models in 4 folds grouped by lab" in report
+    assert "The lab predicts the label" in report
