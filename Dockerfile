@@ -1,0 +1,19 @@
+FROM python:3.11-slim AS build
+WORKDIR /src
+COPY pyproject.toml README.md LICENSE ./
+COPY ml ml
+COPY app app
+COPY models models
+RUN python -m venv /opt/venmorph && /opt/venmorph/bin/pip install --no-cache-dir .
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --create-home venmorph && install -d -o venmorph -m 700 /data
+COPY --from=build /opt/venmorph /opt/venmorph
+# Away from loopback the service wants an API key. With none set, it makes one in /data.
+ENV PATH=/opt/venmorph/bin:$PATH VENMORPH_HOST=0.0.0.0 VENMORPH_DATA_DIR=/data
+USER venmorph
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --start-period=30s CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/health' % os.getenv('VENMORPH_PORT', 8000), timeout=5)"]
+ENTRYPOINT ["venmorph"]
+CMD ["serve"]
