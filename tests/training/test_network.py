@@ -67,6 +67,24 @@ def test_plain_vgg16_converts_exactly(vgg16_weights):
         assert torch.allclose(tuned(frozen(image)), plain(image), atol=1e-3)
 
 
+def test_fast_convolutions_equal_pytorchs_forwards_and_backwards():
+    require_torch()
+    import torch
+    from torch import nn
+
+    from venmorph.training.winograd import with_fast_convolutions
+
+    torch.manual_seed(0)
+    plain = nn.Sequential(nn.Conv2d(5, 256, 3, padding=1), nn.Conv2d(256, 256, 3, padding=1))
+    maps = torch.randn(2, 5, 14, 9)
+    ours, theirs = (
+        [out := layers(maps), *torch.autograd.grad(out.square().sum(), list(plain.parameters()))]
+        for layers in (with_fast_convolutions(plain), plain)
+    )
+    for a, b in zip(ours, theirs, strict=True):
+        assert (a - b).norm() < 1e-4 * b.norm()
+
+
 def test_training_learns_and_resumes_where_it_stopped(vgg16_weights, tmp_path, monkeypatch, caplog):
     from venmorph.training import cnn
     from venmorph.training.export import float_probabilities

@@ -12,6 +12,7 @@ from torch import Tensor
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
+from venmorph.training.winograd import with_fast_convolutions
 from venmorph.types import Ints
 
 log = logging.getLogger(__name__)
@@ -45,10 +46,15 @@ def train_network(
 
     network = Network(int(classes.max()) + 1).to(device)
     network.start_from_imagenet(pretrained, images[torch.randperm(len(images))[:24]] / 255)
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last).train()
     frozen, tuned = network.split(recipe.frozen_blocks)
+    in_bfloat16 = _has_fast_bfloat16(device)
+    if device.type == "cpu" and not in_bfloat16:
+        frozen, tuned = with_fast_convolutions(frozen), with_fast_convolutions(tuned)
     head = [network.head.weight, network.bias]
-    optimiser = torch.optim.Adam([{"params": tuned.parameters()}, {"params": head}], fused=True)
+    optimiser = torch.optim.Adam(
+        [{"params": group} for group in (list(tuned.parameters()), head)], fused=True
+    )
     run = hashlib.sha256(repr(recipe).encode() + classes.tobytes() + pictures[::17].tobytes())
     done = _resume(checkpoint, run.hexdigest(), network, optimiser)
 
@@ -60,7 +66,7 @@ def train_network(
         for group, factor in zip(optimiser.param_groups, (1, _HEAD_RATE_FACTOR), strict=True):
             group["lr"] = factor * recipe.learning_rate * warm_up * cosine
         batch = torch.from_numpy(batches[step]).to(device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
             with torch.no_grad():
                 maps = frozen(network.normalise(_flipped(images[batch] / 255)))
             logits = network.logits(network.head(tuned(maps)))
@@ -101,7 +107,7 @@ def _flipped(images: Tensor) -> Tensor:
 def _has_fast_bfloat16(device: torch.device) -> bool:
     """A processor without it emulates bfloat16, many times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

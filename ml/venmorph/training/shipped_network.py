@@ -16,7 +16,7 @@ from venmorph.training.recipe import Recipe
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the float weights, as safetensors")
-    parser.add_argument("--cells", type=int, default=14_000)
+    parser.add_argument("--cells", type=int, default=6000)
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--pretrained", type=Path, help="VGG16 weights, in place of the download")
