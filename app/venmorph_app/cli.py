@@ -27,7 +27,7 @@ _COMMANDS = (serve, classify, measure, qc, compare, fetch, train, study, somata,
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit with 0 if all went well, 1 if a file was refused or has an error, 2 on any other fault."""
+    """Exit with 0 if all went well, 1 if a file is refused or has an error, and else with 2."""
     parser = argparse.ArgumentParser(
         prog="venmorph", description="Tell von Economo neurons from pyramidal cells."
     )

@@ -65,6 +65,7 @@ def methods(model_versions: Sequence[str], models: Models, options: ReadOptions)
             "The label is the class with the highest score, which is not a calibrated probability.",
             manifest.trained_on,
             "The classical criteria (soma shape, two opposite thick stems, basal brush and axon "
-            "origin) were measured separately. Cells that could not be judged were left undetermined.",
+            "origin) were measured separately. Cells that could not be judged were left "
+            "undetermined.",
         ]
     )

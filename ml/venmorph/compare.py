@@ -36,7 +36,8 @@ _STANDING_NOTES = (
     "sample, not the tissue.",
     "The shipped models know only the human anterior cingulate and fronto-insular cortex.",
     "Each donor counts once, with the mean of their cells. Intervals are 95 %. With no true "
-    "difference, one p in twenty falls under 0.05, and any p after Holm in at most one report in twenty.",
+    "difference, one p in twenty falls under 0.05, and any p after Holm in at most one "
+    "report in twenty.",
     "Morphometrics cover all judged cells of a group, whatever their label.",
 )
 

@@ -108,7 +108,8 @@ class Neuron:
     @cached_property
     def is_attached(self) -> Mask:
         """The nodes of the first tree, which is the soma's where there is one."""
-        return np.arange(len(self)) < self.subtree_end[0]
+        in_first_tree: Mask = np.arange(len(self)) < self.subtree_end[0]
+        return in_first_tree
 
     @cached_property
     def n_children(self) -> Ints:
@@ -120,7 +121,8 @@ class Neuron:
 
     @cached_property
     def is_tip(self) -> Mask:
-        return self.is_neurite & (self.n_children == 0)
+        tips: Mask = self.is_neurite & (self.n_children == 0)
+        return tips
 
     @cached_property
     def stems(self) -> Ints:
@@ -179,7 +181,8 @@ class Neuron:
     def sum_below(self, values: Floats | Mask) -> Floats:
         """For each node, the sum of the values over it and its descendants."""
         running = np.concatenate([[0.0], np.cumsum(values)])
-        return running[self.subtree_end] - running[:-1]
+        sums: Floats = running[self.subtree_end] - running[:-1]
+        return sums
 
     def sum_above(self, values: Floats | Mask) -> Floats:
         """For each node, the sum of the values over it and its ancestors."""

@@ -87,7 +87,8 @@ class Sheet:
             if "," in cell and is_ambiguous:
                 self.refuse(
                     i,
-                    f"The comma in {column} {cell!r} may part thousands or decimals. Save numbers without thousands separators",
+                    f"The comma in {column} {cell!r} may part thousands or decimals. "
+                    "Save numbers without thousands separators",
                 )
             try:
                 values[i] = float(cell.replace(",", "."))

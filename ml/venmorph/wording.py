@@ -58,7 +58,8 @@ def review_reasons(
         )
     if soma_replaced:
         reasons.append(
-            f"The soma's size is unusable, so the models saw a radius of {TYPICAL_SOMA_RADIUS_UM:g} µm."
+            f"The soma's size is unusable, "
+            f"so the models saw a radius of {TYPICAL_SOMA_RADIUS_UM:g} µm."
         )
     reasons += [f"{flag.code}: {flag.message}" for flag in flags if flag.severity != "info"]
     return tuple(reasons)

@@ -21,13 +21,15 @@ ROWS = [line.split() for line in CLEAN.decode().splitlines()[1:]]
 ASC = (FORMS / "asc_clean.asc").read_text()
 XML = """<?xml version="1.0" encoding="ISO-8859-1"?>
 <mbf version="4.0" xmlns="http://www.mbfbioscience.com/2007/neurolucida">
-<contour name="Layer border"><point x="0" y="900" z="0" d="1"/><point x="900" y="900" z="0" d="1"/></contour>
+<contour name="Layer border"><point x="0" y="900" z="0" d="1"/>
+<point x="900" y="900" z="0" d="1"/></contour>
 <contour name="Cell Body"><point x="-3" y="-9" z="0" d="1"/><point x="3" y="-9" z="0" d="1"/>
 <point x="3" y="9" z="0" d="1"/><point x="-3" y="9" z="0" d="1"/></contour>
 <tree type="Apical Dendrite" leaf="Normal"><point x="0" y="9" z="0" d="4"/>
 <spine><point x="50" y="50" z="50" d="1"/></spine><point x="0" y="19" z="0" d="3"/>
 <branch leaf="High"><point x="3" y="23" z="0" d="2"/></branch>
-<branch leaf="Normal"><point x="0" y="19" z="0" d="2"/><point x="-6" y="27" z="0" d="1"/></branch></tree>
+<branch leaf="Normal"><point x="0" y="19" z="0" d="2"/>
+<point x="-6" y="27" z="0" d="1"/></branch></tree>
 </mbf>"""
 
 

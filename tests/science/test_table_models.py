@@ -138,7 +138,8 @@ def test_classifying_imports_no_service_no_torch_and_no_tissue_code():
     script = (
         "import sys, venmorph, pathlib;"
         "venmorph.classify(pathlib.Path(venmorph.__file__).parent / 'examples/synthetic_ven.swc');"
-        "print(*{'torch', 'fastapi', 'venmorph_app', 'dask', 'venmorph.tissue', 'xgboost'} & set(sys.modules))"
+        "print(*{'torch', 'fastapi', 'venmorph_app', 'dask', 'venmorph.tissue', 'xgboost'}"
+        " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
 

@@ -249,7 +249,10 @@ def test_schemathesis_finds_no_server_error(tmp_path):
         (tmp_path / "schemathesis.toml").write_text(
             f'[parameters]\n"path.job_id" = "{job.rpartition("/")[2]}"\n'
         )
-        options = "--checks not_a_server_error --max-examples 10 --seed 1 --phases coverage,fuzzing --exclude-method DELETE"
+        options = (
+            "--checks not_a_server_error --max-examples 10 --seed 1 "
+            "--phases coverage,fuzzing --exclude-method DELETE"
+        )
         command = [
             sys.executable,
             "-m",

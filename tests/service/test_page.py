@@ -15,7 +15,8 @@ PIXELS = """(colour) => {
   const canvas = document.querySelector("canvas");
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   let n = 0;
-  for (let i = 0; i < data.length; i += 4) n += colour.every((c, k) => Math.abs(data[i + k] - c) < 8);
+  for (let i = 0; i < data.length; i += 4)
+    n += colour.every((c, k) => Math.abs(data[i + k] - c) < 8);
   return n;
 }"""
 APICAL, MARK = [0, 0x72, 0xB2, 255], [0xD5, 0x5E, 0, 255]

@@ -3,7 +3,7 @@
 import argparse
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,14 +37,15 @@ def run(args: argparse.Namespace) -> int:
     pictures = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
     results = _on_server(args, entries) if args.server else _here(args, entries)
     width = min(max(len(entry.name) for entry in entries) + 3 * args.split, 60)
-    header, row = {
+    formats: dict[str, tuple[str, Callable[[dict[str, Any]], str]]] = {
         "table": (
             f"{'name':<{max(width, 4)}}  label         p(VEN)  criteria        flags\n",
             partial(_table_row, width),
         ),
         "csv": (csv_header(), csv_row),
         "ndjson": ("", lambda result: json.dumps(result) + "\n"),
-    }[args.format]
+    }
+    header, row = formats[args.format]
     any_refused = False
     for result in results:
         heatmaps = result.pop("heatmaps", {})

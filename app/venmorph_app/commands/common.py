@@ -114,10 +114,8 @@ def for_each_cell(
             yield from of_file
 
 
-def progress_bar(
-    total: int, items: Iterator[Result] | None = None, unit: str = "file"
-) -> "tqdm[Result]":
-    return tqdm(items, total=total, unit=unit, leave=False, disable=True if total < 2 else None)  # type: ignore[arg-type]
+def progress_bar(total: int, items: Iterable[Result] = (), unit: str = "file") -> "tqdm[Result]":
+    return tqdm(items, total=total, unit=unit, leave=False, disable=True if total < 2 else None)
 
 
 def emit(text: str) -> None:

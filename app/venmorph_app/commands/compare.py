@@ -3,7 +3,7 @@
 import argparse
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +73,7 @@ def _results(path: Path) -> Iterator[dict[str, Any]]:
 
 def _describe(comparison: "Comparison") -> str:
     groups, measures = comparison.groups, comparison.measures
-    rows = [
+    rows: list[Sequence[object]] = [
         ["Donors", *(group.n_donors for group in groups)],
         ["Cells judged", *(group.n_cells for group in groups)],
         *(

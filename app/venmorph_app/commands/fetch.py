@@ -75,6 +75,7 @@ def run(args: argparse.Namespace) -> int:
             for name, cause in download.failures.items():
                 note(printable(f"{name}: {cause}"))
     print(
-        f"{args.out} holds {n_cells} cells; {len(download.failures)} failed. See CITATIONS.txt there."
+        f"{args.out} holds {n_cells} cells; {len(download.failures)} failed. "
+        "See CITATIONS.txt there."
     )
     return int(bool(download.failures))

@@ -74,9 +74,8 @@ def _check(thresholds: Thresholds, with_files: bool, cell: Neuron, name: str) ->
 
 
 def _report(checked: _Checked) -> str:
-    lines = [
-        f"{printable(checked.name)}: {count(len(checked.flags), 'flag') if checked.flags else 'no flags'}"
-    ]
+    n_flags = count(len(checked.flags), "flag") if checked.flags else "no flags"
+    lines = [f"{printable(checked.name)}: {n_flags}"]
     for number, flag in enumerate(checked.flags, start=1):
         nodes = ", ".join(map(str, flag.nodes[:_SHOWN_NODES]))
         more = f" and {flag.n_nodes - _SHOWN_NODES:,} more" if flag.n_nodes > _SHOWN_NODES else ""

@@ -180,7 +180,8 @@ def run_train(args: argparse.Namespace) -> int:
     )
     if bare := [name for name in names if name not in owners or names.count(name) > 1]:
         raise ReadError(
-            f"Each volume needs a name of its own and centres in {sheet.source}: {', '.join(bare[:5])}."
+            f"Each volume needs a name of its own and centres in {sheet.source}: "
+            f"{', '.join(bare[:5])}."
         )
     if args.out.exists() and any(args.out.iterdir()):
         raise VenmorphError(f"{args.out} is not empty. Choose a new folder.")
@@ -200,7 +201,8 @@ def run_train(args: argparse.Namespace) -> int:
     )
     detector.save(args.out)
     print(
-        f"The model is in {args.out}. F1 on the tuning volumes, which flatters it: {score.f1 or 0:.3f}"
+        f"The model is in {args.out}. "
+        f"F1 on the tuning volumes, which flatters it: {score.f1 or 0:.3f}"
     )
     return 0
 

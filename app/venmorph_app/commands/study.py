@@ -51,7 +51,8 @@ def run(args: argparse.Namespace) -> int:
         or min(is_ven.sum(), (~is_ven).sum()) < _MIN_CELLS_IN_CLASS
     ):
         raise VenmorphError(
-            f"The study needs the labels {VON_ECONOMO} and {PYRAMIDAL} alone, {_MIN_CELLS_IN_CLASS} or more of each."
+            f"The study needs the labels {VON_ECONOMO} and {PYRAMIDAL} alone, "
+            f"{_MIN_CELLS_IN_CLASS} or more of each."
         )
     beside = args.table.with_name("expert_ranking.csv")
     ranking = args.experts or (beside if beside.exists() else None)

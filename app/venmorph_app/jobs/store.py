@@ -203,7 +203,7 @@ class JobStore:
         stranded = (cells.c.state == "waiting") & (cells.c.model_version != model_version)
         self._write(cells.update().where(stranded).values(model_version=model_version, batch=None))
 
-    def _read(self, query: sa.Select[Any]) -> list[sa.Row[Any]]:
+    def _read(self, query: sa.Executable) -> list[Any]:
         with self.engine.connect() as connection:
             return list(connection.execute(query))
 

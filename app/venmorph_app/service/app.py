@@ -44,7 +44,7 @@ def create_app(settings: Settings) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="venmorph",
         version=version("venmorph"),
-        summary="Is this reconstructed neuron a von Economo neuron, why, and can the file be trusted?",
+        summary="Is this cell a von Economo neuron, why, and can the file be trusted?",
         lifespan=lifespan,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},

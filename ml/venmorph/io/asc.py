@@ -60,7 +60,8 @@ def _next(tokens: Iterator[Token], opened_on: int) -> Token:
 
 def _skip(tokens: Iterator[Token], token: str, line: int, opener: str, closer: str) -> list[str]:
     """Pass over the rest of a list whose first token has been read. Return its own tokens."""
-    depth, own = 1, []
+    depth = 1
+    own: list[str] = []
     while depth := depth + (token == opener) - (token == closer):
         if depth == 1 and len(own) < 8:
             own.append(token)

@@ -43,7 +43,8 @@ def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
     for piece in pieces:
         by_tree.setdefault(int(root_of[piece[0]]), []).append(piece)
 
-    somata, strays, turned = [], [], []
+    somata, turned = [], []
+    strays: list[Ints] = []
     for in_tree in by_tree.values():
         main = max(in_tree, key=lambda piece: _size(tracing, piece))
         somata.append(main)

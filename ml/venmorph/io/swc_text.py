@@ -124,7 +124,8 @@ def _parse_plain(rows: list[str]) -> Floats | None:
 def _parse_any(rows: list[str], lines: Ints, separator: str | None, columns: list[int]) -> Floats:
     table = np.empty((len(rows), 7))
     needed = max(columns) + 1
-    width, marks = 0, set()
+    width = 0
+    marks: set[str] = set()
     for i, (row, line) in enumerate(zip(rows, lines.tolist(), strict=True)):
         fields = _split(row, separator)
         if len(fields) < needed:

@@ -1,6 +1,6 @@
 """The 35 columns of the study's table, computed as L-Measure computes them, quirks included.
 
-docs/morphometrics.md gives the rules. These are for comparison with published tables; the true
+docs/morphometrics.md names the quirks. These are for comparison with published tables; the true
 quantities are in `morphometrics`.
 """
 
@@ -218,7 +218,8 @@ def _rall_powers(first: Floats, second: Floats) -> Floats:
 
     def excess(steps: Ints) -> Floats:
         power = steps * _RALL_STEP
-        return first**power + second**power - 1
+        total: Floats = first**power + second**power
+        return total - 1
 
     n_steps = round(_RALL_MAX / _RALL_STEP)
     below = np.ones(len(first), int)

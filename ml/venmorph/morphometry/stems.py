@@ -49,7 +49,8 @@ class Stem:
     @cached_property
     def direction(self) -> Floats:
         """From the soma's centre to the trunk, 40 µm along."""
-        return self.position(PROXIMAL_UM) - self.tree.xyz[0]
+        offset: Floats = self.position(PROXIMAL_UM) - self.tree.xyz[0]
+        return offset
 
     @property
     def is_typed_apical(self) -> bool:

@@ -37,8 +37,9 @@ class Drawing:
         return cls(neuron, axes, size, float(scale), (low + high) / 2)
 
     def to_pixels(self, xyz: Floats) -> Floats:
-        pixels: Floats = (xyz[:, self.axes] - self.centre) * self.px_per_um * [1, -1]
-        return pixels + np.array(self.size) / 2
+        from_centre = (xyz[:, self.axes] - self.centre) * self.px_per_um * [1, -1]
+        pixels: Floats = from_centre + np.array(self.size) / 2
+        return pixels
 
     def image(self, scale_bar: bool = True) -> Image.Image:
         width, height = self.size

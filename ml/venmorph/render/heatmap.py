@@ -24,7 +24,7 @@ def _palette() -> bytes:
     stops = np.linspace(0, 1, len(_RAMP))
     heat = np.column_stack([np.interp(np.linspace(0, 1, HEAT_LEVELS), stops, c) for c in _RAMP.T])
     ink = np.linspace(0, 1, INK_LEVELS)[:, None]
-    return (heat[:, None] * (1 - ink) + _INK * ink).round().astype(np.uint8).tobytes()
+    return bytes((heat[:, None] * (1 - ink) + _INK * ink).round().astype(np.uint8))
 
 
 _PALETTE = _palette()

@@ -56,7 +56,8 @@ def network_analysis(
                     if i in shown and n_folds == fold_counts[0]:
                         heat = grad_cam(network, pictures[i, 0, v], calls[i, 0])
                         png = heatmap_png(view, pictures[i, 0, v] / 255, heat)
-                        caption = f"{cells.names[i]}, {view} view: {cells.labels[i]}, called {classes[calls[i, 0]]}"
+                        outcome = f"{cells.labels[i]}, called {classes[calls[i, 0]]}"
+                        caption = f"{cells.names[i]}, {view} view: {outcome}"
                         gallery.append({"caption": caption, "picture": to_data_uri(png)})
             accuracy = dict(zip(_MASKS, (calls == truth[:, None]).mean(axis=0), strict=True))
             rows.append(

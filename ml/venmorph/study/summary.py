@@ -61,7 +61,7 @@ def _accuracy(by_repeat: Floats) -> Summary:
 
 
 def _importance(ranks: Floats) -> Summary:
-    was_drawn = ~np.isnan(ranks[:, 0]).all(axis=0)
+    was_drawn = np.isfinite(ranks[:, 0]).sum(axis=0) > 0
     names = [name for name, drawn in zip(variables.ALL, was_drawn, strict=True) if drawn]
     by_model = dict(zip(TABLE_MODELS, np.nanmean(ranks[:, :, was_drawn], axis=0), strict=True))
     overall = np.mean(list(by_model.values()), axis=0)

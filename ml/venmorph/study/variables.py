@@ -45,7 +45,7 @@ ALL = LEADING | {
     "Overall depth": ("Depth$Maximum",),
     "Number of bifurcations": ("N_bifs$Total_sum",),
 }
-TRACING_ONLY = {
+TRACING_ONLY: dict[str, tuple[str, ...]] = {
     "Average length": ("Length$Average",),
     "Average fragmentation": ("Fragmentation$Average",),
     "Max fragmentation": ("Fragmentation$Maximum",),

@@ -44,7 +44,8 @@ def cross_validate(
     if plan is not None:
         votes["vgg16_bn"] = _network_out_of_fold(cells, folds, plan)
         combined = TABLE_WEIGHT * combined + (1 - TABLE_WEIGHT) * votes["vgg16_bn"]
-    method = f"{'Table models and network' if plan else 'Table models'} in {len(set(folds))} folds {how}."
+    voters = "Table models and network" if plan else "Table models"
+    method = f"{voters} in {len(set(folds))} folds {how}."
     lonely = [
         str(label)
         for label in np.unique(cells.labels)
@@ -111,7 +112,10 @@ def _evaluation(
         method += f" Intervals are 95 %, from resampling whole {next(iter(grouped.groups))}s."
     else:
         units = np.arange(len(cells))
-        method += " Intervals are 95 %, from resampling cells, so they leave out how labs and donors differ."
+        method += (
+            " Intervals are 95 %, from resampling cells, "
+            "so they leave out how labs and donors differ."
+        )
     for name, groups in cells.groups.items():
         if (
             len(set(groups)) > 1

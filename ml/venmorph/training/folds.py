@@ -32,9 +32,11 @@ def grouped_folds(labels: Names, groups: Names, n_folds: int, seed: int) -> Ints
 def out_of_fold(
     features: Floats, labels: Names, groups: Names, plans: Sequence[Ints]
 ) -> list[dict[str, Floats]]:
-    """For each plan of folds, each model's probabilities, by sorted class, for cells it never saw."""
+    """For each plan of folds, each model's probabilities for unseen cells, by sorted class."""
     n_classes = len(set(labels))
-    votes = [{name: np.zeros((len(labels), n_classes)) for name in TABLE_MODELS} for _ in plans]
+    votes: list[dict[str, Floats]] = [
+        {name: np.zeros((len(labels), n_classes)) for name in TABLE_MODELS} for _ in plans
+    ]
     tasks = [(seed, plan == fold) for seed, plan in enumerate(plans) for fold in np.unique(plan)]
     found = in_processes(partial(_vote_on, features, labels, groups), tasks)
     for (seed, held_out), of_fold in zip(tasks, found, strict=True):

@@ -80,5 +80,5 @@ class Network(nn.Module):
     @torch.no_grad()
     def centre_head(self) -> None:
         """Remove what all classes share. Softmax ignores it, but a heatmap would show it."""
-        self.head.weight -= self.head.weight.mean(dim=0)
-        self.bias -= self.bias.mean()
+        self.head.weight.sub_(self.head.weight.mean(dim=0))
+        self.bias.sub_(self.bias.mean())

@@ -54,7 +54,10 @@ def on_study_cells(data: Path) -> str:
             for cell, a, b in zip(cells, shipped, unseen, strict=True)
         ),
     )
-    return f"{listing}\nRight: {n_right(shipped)}. With table models trained without these cells' rows: {n_right(unseen)}.\n"
+    return (
+        f"{listing}\nRight: {n_right(shipped)}. "
+        f"With table models trained without these cells' rows: {n_right(unseen)}.\n"
+    )
 
 
 def on_other_labs(data: Path) -> str:
@@ -86,7 +89,8 @@ def on_other_labs(data: Path) -> str:
     return (
         table(["Cells", "pyramidal", "von_economo", "undetermined", "With a review reason"], rows)
         + f"\nCalled VEN: {'; '.join(wrong) or 'none'}. Not cortical but called pyramidal: "
-        f"{len(missed)} ({kinds}), {sum(bool(r.review) for _, r in missed)} of them with a review reason.\n"
+        f"{len(missed)} ({kinds}), {sum(bool(r.review) for _, r in missed)} of them "
+        "with a review reason.\n"
     )
 
 
@@ -165,6 +169,6 @@ def of_int8(_data: Path) -> str:
     check = json.loads((SHIPPED / INT8_CHECK).read_bytes())
     return (
         f"Model version {load_models(None).manifest.version}. On the {check['n_cells']} real cells "
-        f"that can be judged, int8 changes the network's label for {check['n_changed_labels']}, and "
-        f"its mean score over the three views by {check['max_change']:.3f} at most.\n"
+        f"that can be judged, int8 changes the network's label for {check['n_changed_labels']}, "
+        f"and its mean score over the three views by {check['max_change']:.3f} at most.\n"
     )

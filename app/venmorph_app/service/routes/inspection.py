@@ -1,6 +1,6 @@
 """What the page draws of one cell of a job."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
@@ -18,7 +18,7 @@ router = APIRouter(
     prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503)
 )
 _MAX_DRAWN_NODES = 30_000
-_PNG = {200: {"content": {"image/png": {}}}}
+_PNG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
 Plane = Annotated[Literal["xy", "xz"], Query(description="From above, or from the side")]
 
@@ -71,7 +71,7 @@ def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]
     return {view: to_data_uri(without_heat(from_data_uri(uri))) for view, uri in heatmaps.items()}
 
 
-@router.get("/thumbnail.png", response_class=Response, responses=_PNG)  # type: ignore[arg-type]
+@router.get("/thumbnail.png", response_class=Response, responses=_PNG)
 async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
     """A small picture for a table."""
     png = await service.compute(
@@ -82,7 +82,7 @@ async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Resp
     return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
 
 
-@router.get("/figure.png", response_class=Response, responses=_PNG)  # type: ignore[arg-type]
+@router.get("/figure.png", response_class=Response, responses=_PNG)
 async def figure_png(
     service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy"
 ) -> Response:

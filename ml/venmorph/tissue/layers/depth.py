@@ -32,7 +32,7 @@ def cell_areas(xy: Floats) -> Floats:
     area = np.abs(((b - a).conj() * (c - a)).imag) / 2
     longest = np.abs([b - a, c - b, a - c]).max(axis=0)
     kept = area * (longest <= 10 * np.median(longest))
-    return np.bincount(corners.ravel(), np.repeat(kept / 3, 3), len(xy))
+    return np.bincount(corners.ravel(), np.repeat(kept / 3, 3), len(xy)).astype(float)
 
 
 def otsu_threshold(values: Floats) -> float:

@@ -51,14 +51,17 @@ def rater_agreement(ratings: Ratings) -> list[RaterAgreement]:
 
 
 def evaluate(table: CellTable, ratings: Ratings, buffer: float, seed: int = 0) -> LayerEvaluation:
-    """Hold out sections or, in a single one, strips across the layers with `buffer` on each side."""
+    """Hold out sections or, in a single one, strips across the layers, with a buffer."""
     features, labels = Features.of(table, table.shape_columns), np.array(list(ratings.values()))
     is_rated = labels != ""
     sections = np.unique(table.sections[is_rated.any(axis=0)])
     if len(sections) > 1:
         method, folds = "Held-out sections.", _sections(table, sections.tolist())
     else:
-        method = f"{N_STRIPS} held-out strips across the layers, each with a buffer of {buffer:g} {table.unit}."
+        method = (
+            f"{N_STRIPS} held-out strips across the layers, "
+            f"each with a buffer of {buffer:g} {table.unit}."
+        )
         folds = _strips(features, is_rated.any(axis=0), buffer)
     is_right, by_fold = np.zeros(labels.shape, bool), {}
     for name, train, test in folds:

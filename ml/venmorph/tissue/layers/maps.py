@@ -20,8 +20,10 @@ def layer_map(xy: Floats, called: NDArray[np.str_], layers: list[str], unit: str
     size = float(np.clip(40_000 / len(xy), 0.3, 14))
     for i, layer in enumerate(layers):
         name = layer.replace("$", r"\$")  # Between two, matplotlib would read mathematics.
+        x, y = xy[called == layer].T
         axes.scatter(
-            *xy[called == layer].T,
+            x,
+            y,
             s=size,
             color=_COLOURS[i % len(_COLOURS)],
             linewidths=0,

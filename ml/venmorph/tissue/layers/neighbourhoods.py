@@ -85,4 +85,5 @@ def _shares(fractions: Floats) -> Floats:
     counts = np.bincount(
         (bins + _N_BINS * np.arange(len(bins))[:, None]).ravel(), minlength=_N_BINS * len(bins)
     )
-    return counts.reshape(-1, _N_BINS) / fractions.shape[1]
+    shares: Floats = counts.reshape(-1, _N_BINS) / fractions.shape[1]
+    return shares

@@ -25,7 +25,7 @@ class RegionCount(Record):
 
 
 def centres_of_labels(labels: Volume, voxel_size: Floats) -> Floats:
-    """The centroid of each labelled object, as StarDist and Cellpose write them; 0 is background."""
+    """The centroid of each object, as StarDist and Cellpose write them; 0 is background."""
     sums: dict[int, Floats] = {}
     for start, block in _label_blocks(labels):
         voxels = np.argwhere(block)
@@ -34,7 +34,8 @@ def centres_of_labels(labels: Volume, voxel_size: Floats) -> Floats:
         for name, total in zip(names.tolist(), totals, strict=True):
             sums[name] = sums.get(name, 0) + total
     table = np.array(list(sums.values())).reshape(-1, 4)
-    return table[:, :3] / table[:, 3:] * voxel_size
+    centres: Floats = table[:, :3] / table[:, 3:] * voxel_size
+    return centres
 
 
 def in_counting_frames(points: Floats, frame: Floats, grid: Floats, seed: int) -> Mask:
@@ -43,8 +44,7 @@ def in_counting_frames(points: Floats, frame: Floats, grid: Floats, seed: int) -
     A box holds its near faces and not its far ones, so no cell can be counted twice.
     """
     start = np.random.default_rng(seed).uniform(0, grid)
-    inside: Mask = ((points - start) % grid < frame).all(axis=1)
-    return inside
+    return np.asarray(((points - start) % grid < frame).all(axis=1))
 
 
 def count_regions(

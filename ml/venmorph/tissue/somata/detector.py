@@ -86,7 +86,8 @@ class Detector:
             raise ModelError(f"{folder} is not a soma model of format 1: {error}") from None
         if np.abs(np.log(voxel_size / about.voxel_size_um)).max() > np.log(_MAX_VOXEL_MISMATCH):
             raise ModelError(
-                f"The model knows voxels of {about.voxel_size_um} µm. Resample the volume, or train at its voxel size."
+                f"The model knows voxels of {about.voxel_size_um} µm. "
+                "Resample the volume, or train at its voxel size."
             )
         return detector
 
@@ -121,4 +122,7 @@ class Detector:
             return found
         # Blurring divides white noise by this. Without the floor, an empty volume is full of cells.
         widths = np.maximum(self.blobs.sigma / self.voxel_size, 0.3)
-        return found[found[:, 3] > 4 * brightness.noise / np.sqrt(8 * np.pi**1.5 * widths.prod())]
+        kept: Floats = found[
+            found[:, 3] > 4 * brightness.noise / np.sqrt(8 * np.pi**1.5 * widths.prod())
+        ]
+        return kept

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import dask
 import numpy as np
+from dask.base import compute
+from dask.delayed import delayed
 
 from venmorph.tissue.somata import BLOCK_VOXELS
 from venmorph.tissue.somata.detector import UNET_GRID, Brightness, Detector
@@ -21,7 +22,7 @@ def locate(volume: Volume, detector: Detector, block_size: int = BLOCK_VOXELS) -
     """
     size = -(-block_size // UNET_GRID) * UNET_GRID
     brightness = measure_brightness(volume, detector.is_dark, size)
-    shared = dask.delayed(detector, traverse=False)  # Sent once, not with every block.
+    shared = delayed(detector, traverse=False)  # Sent once, not with every block.
     found = np.vstack(_on_blocks(_centres_in, volume, size, shared, brightness))
     found[:, :3] *= detector.voxel_size
     return found[np.lexsort(found[:, 2::-1].round(2).T)]
@@ -39,9 +40,9 @@ def _on_blocks(
     work: Callable[..., Floats], volume: Volume, size: int, *arguments: Any
 ) -> list[Floats]:
     tasks: Iterable[Any] = (
-        dask.delayed(work)(volume, *block, *arguments) for block in volume.blocks(size)
+        delayed(work)(volume, *block, *arguments) for block in volume.blocks(size)
     )
-    return list(dask.compute(*tasks))
+    return list(compute(*tasks))
 
 
 def _sample_in(volume: Volume, start: Ints, stop: Ints, stride: int) -> Floats:
@@ -59,4 +60,5 @@ def _centres_in(
     found = detector.centres(volume.read(box(low, high)), brightness)
     found[:, :3] += low
     voxel = np.floor(found[:, :3] + 0.5)
-    return found[((voxel >= start) & (voxel < stop)).all(axis=1)]
+    in_block: Floats = found[((voxel >= start) & (voxel < stop)).all(axis=1)]
+    return in_block

@@ -38,7 +38,8 @@ def train_detector(
     for volume, centres in examples:
         if ((centres < -voxel_size) | (centres > voxel_size * volume.shape)).any():
             raise ReadError(
-                f"Some centres lie outside {volume.path.name}. Check the voxel size, and that the order is z, y, x."
+                f"Some centres lie outside {volume.path.name}. "
+                "Check the voxel size, and that the order is z, y, x."
             )
     images = [measure_brightness(volume, is_dark).apply(volume.read()) for volume, _ in examples]
     order = np.random.default_rng(seed).permutation(len(examples)).tolist()
@@ -55,12 +56,11 @@ def train_detector(
     maps = [(detector.spots(images[i]), examples[i][1]) for i in tuning]
 
     def score(blobs: BlobFilter) -> Score:
-        return Score.of(
-            *sum(
-                tally(blobs.centres(spots, voxel_size)[:, :3] * voxel_size, truth, tolerance)
-                for spots, truth in maps
-            )
-        )
+        tallies = [
+            tally(blobs.centres(spots, voxel_size)[:, :3] * voxel_size, truth, tolerance)
+            for spots, truth in maps
+        ]
+        return Score.of(*np.sum(tallies, axis=0))
 
     def f1(trial: optuna.Trial) -> float:
         blobs = BlobFilter(

@@ -71,7 +71,8 @@ class Volume:
         n_channels = others[0] if others else 1
         if (self.channel is None and others) or (self.channel or 0) >= n_channels:
             raise ReadError(
-                f"{self.path.name} has {n_channels} channels or time points. Choose one with --channel, from 0."
+                f"{self.path.name} has {n_channels} channels or time points. "
+                "Choose one with --channel, from 0."
             )
 
 
