@@ -1,6 +1,7 @@
 """Match the file names that people type in a sheet to the files that they mean."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -29,7 +30,7 @@ class NameIndex:
 
 
 def _plain(name: str) -> str:
-    return name.replace("\\", "/").removeprefix("./").casefold()
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
 
 
 def _forms(name: str) -> tuple[str, ...]:

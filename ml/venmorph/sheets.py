@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -128,6 +129,7 @@ def read_sheet(
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ReadError(f"{source} is not in UTF-8. Save it as CSV (UTF-8).", line) from None
+    text = unicodedata.normalize("NFC", text)  # macOS writes ü as u and a mark.
     wanted = {column_key(name) for name in required}
     try:
         for separator in ",;\t|":

@@ -70,6 +70,8 @@ def test_more_dialects_give_the_very_same_cell(text):
         ("1\t1\t0.5\t0\t0\t5\t-1\n2\t3\t1,200\t9\t0\t1\t1", 2, "thousands"),
         ("l 1 0 0 0 5 -1\n2 3 0 9 0 1 1", 1, "not a number"),
         ("1,1,0,0,0,5,-1\n2,3,0,,0,1,1", 2, "not a number"),
+        ("1,1,#DIV/0!,0,0,5,-1\n2,3,0,9,0,1,1", 1, "not a number"),
+        ("1;1;0;0;0;5;-1\n#REF!;3;0;9;0;1;1", 2, "not a number"),
         ("1 1 0 0 0 5 -1\n2 3 0 1e300 0 1 1", 2, "not a usable number"),
         ("1 1 0 0 0 5 -1\n2 3 0 9 0 1 2", 2, "cycle"),
     ],

@@ -90,6 +90,12 @@ def test_names_match_loosely_but_never_across_folders():
     ]
 
 
+def test_accents_match_however_they_are_composed():
+    assert NameIndex(["Mu\u0308ller.swc"]).find("Müller") == [0]
+    sheet = read_sheet("donor\nMüller\nMu\u0308ller".encode(), "", ["donor"])
+    assert sheet.names("donor") == ["Müller", "Müller"]
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

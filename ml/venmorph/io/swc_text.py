@@ -29,13 +29,15 @@ _MAX_TITLE_ROWS = 50
 _MAX_FIELDS = 200
 # What spreadsheets and word processors leave behind: padding, a DOS end mark, typeset signs.
 _TYPESET = {"\x1a": "", "\x00": "", "\ufeff": "", "\u200b": "", "\u00a0": " ", "\u2212": "-"}
+# #REF! and its like are lost numbers. Taken for comments, they would hide the rest of their row.
+_SPREADSHEET_ERROR = re.compile(r"#(?=([A-Z/0]{3,8}[!?]|N/A)([,;\t]|$))", re.MULTILINE)
 
 
 def parse_table(text: str) -> tuple[Floats, Ints]:
     """Return the seven SWC columns in their standard order, and the line number of each row."""
     for mark, plain in _TYPESET.items():
         text = text.replace(mark, plain)
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _SPREADSHEET_ERROR.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     limits.check_node_count(text.count("\n") // 3)  # Room for blank lines and comments.
     rows = [line.partition("#")[0].strip() for line in text.split("\n")]
     lines = np.flatnonzero([bool(row.strip(',;"\t |')) for row in rows]) + 1
