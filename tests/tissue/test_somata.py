@@ -147,7 +147,9 @@ def test_spots_narrow_near_a_neighbour():
     from venmorph.tissue.somata.unet import gaussian_spots
 
     spots = gaussian_spots((9, 9, 60), np.array([[4, 4, 5], [4, 4, 12], [4, 4, 45]]), np.ones(3))
-    assert spots[4, 4, [3, 47]] == pytest.approx(np.exp([-4 / (2 * 2**2), -4 / (2 * 3.5**2)]))
+    assert spots[4, 4, [3, 47]] == pytest.approx(
+        np.exp([-4 / (2 * (7 / 4.5) ** 2), -4 / (2 * 3.5**2)])
+    )
 
 
 def test_a_trained_model_finds_unseen_somata_in_any_blocks(cli, sample, tmp_path):

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.random import Generator
+from scipy import ndimage
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from venmorph.types import Floats
@@ -66,7 +68,7 @@ def gaussian_spots(shape: Sequence[int], centres: Floats, voxel_size: Floats) ->
     stretch = voxel_size / voxel_size.min()
     target = np.zeros(shape, np.float32)
     nearest = KDTree(centres * stretch).query(centres * stretch, 2)[0][:, 1]
-    for centre, sigma in zip(centres, np.clip(nearest / 3.5, MIN_SIGMA, MAX_SIGMA), strict=True):
+    for centre, sigma in zip(centres, np.clip(nearest / 4.5, MIN_SIGMA, MAX_SIGMA), strict=True):
         reach = 3 * sigma / stretch
         low, high = (
             np.clip(edge, 0, shape).astype(int) for edge in (centre - reach, centre + reach + 1)
@@ -87,13 +89,6 @@ def train_unet(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    pairs = [
-        np.stack([image, gaussian_spots(image.shape, c, voxel_size)])
-        for image, c in zip(images, centres, strict=True)
-    ]
-    pairs = [
-        np.pad(pair, [(0, 0), *((0, max(_PATCH - n, 0)) for n in pair.shape[1:])]) for pair in pairs
-    ]
     weights = np.sqrt([len(c) + 1 for c in centres])
     network = UNet().to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters())
@@ -102,10 +97,9 @@ def train_unet(
     )
     losses = []
     for step in range(1, n_steps + 1):
-        chosen = rng.choice(len(pairs), _BATCH, p=weights / weights.sum())
-        batch = torch.from_numpy(np.stack([_patch(pairs[i], centres[i], rng) for i in chosen])).to(
-            device
-        )
+        chosen = rng.choice(len(images), _BATCH, p=weights / weights.sum())
+        patches = [_patch(images[i], centres[i], voxel_size, rng) for i in chosen]
+        batch = torch.from_numpy(np.stack(patches)).to(device)
         loss = nn.functional.binary_cross_entropy_with_logits(network(batch[:, :1]), batch[:, 1:])
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -117,18 +111,32 @@ def train_unet(
     return _to_onnx(nn.Sequential(network.cpu(), nn.Sigmoid()).eval())
 
 
-def _patch(pair: Floats, centres: Floats, rng: Generator) -> Floats:
-    """Mostly near a soma, mirrored at random, and as another microscope might show it."""
-    room = np.array(pair.shape[1:]) - _PATCH
-    corner = rng.integers(0, room + 1)
-    if len(centres) and rng.random() < 0.75:
-        corner = np.clip(rng.choice(centres) - rng.uniform(4, _PATCH - 4, 3), 0, room).astype(int)
-    patch = pair[:, *(slice(c, c + _PATCH) for c in corner)]
-    image, target = np.flip(patch, tuple(axis for axis in (1, 2, 3) if rng.random() < 0.5))
-    image = np.maximum(image, 0) ** rng.uniform(0.75, 1.35) * np.exp(rng.uniform(-1.2, 0.4))
-    return np.stack([image + rng.normal(0, rng.uniform(0, 0.02), image.shape), target]).astype(
-        np.float32
-    )
+def _patch(image: Floats, centres: Floats, voxel_size: Floats, rng: Generator) -> Floats:
+    """An image and its target, mostly near a soma, turned, mirrored and stretched at random."""
+    middle = rng.uniform(0, image.shape)
+    if len(centres) and rng.random() < 0.8:
+        middle = rng.choice(centres) + rng.uniform(-_PATCH / 2.5, _PATCH / 2.5, 3)
+    # Objectives differ most in how far they smear a soma along Z.
+    stretch = np.exp(rng.uniform(-0.1, 0.2) + np.array([rng.uniform(-0.4, 0.1), 0, 0]))
+    turn = Rotation.from_rotvec([rng.uniform(0, 2 * np.pi), 0, 0]).as_matrix()
+    to_image = turn * rng.choice([-1, 1], 3) / stretch * voxel_size / voxel_size[:, None]
+    corner = middle - to_image @ np.full(3, _PATCH / 2)
+    patch = ndimage.affine_transform(image, to_image, corner, (_PATCH,) * 3, order=1)
+    moved = np.linalg.solve(to_image, (centres - corner).T).T
+    near = moved[(np.abs(moved - _PATCH / 2) < _PATCH).all(axis=1)]
+    target = gaussian_spots(patch.shape, near, voxel_size)
+    return np.stack([_as_imaged_elsewhere(patch, rng), target]).astype(np.float32)
+
+
+def _as_imaged_elsewhere(patch: Floats, rng: Generator) -> Floats:
+    """Other contrast, uneven staining, bright specks of debris, and noise."""
+    patch = np.maximum(patch, 0) ** rng.uniform(0.85, 1.3) * np.exp(rng.uniform(-0.5, 0.2))
+    mottle = ndimage.gaussian_filter(rng.normal(size=patch.shape), rng.uniform(1, 3))
+    patch = patch * np.exp(rng.uniform(0, 0.25) * mottle / mottle.std())
+    debris = rng.exponential(size=patch.shape) * (rng.random(patch.shape) < rng.uniform(0, 2e-4))
+    specks = 8 * ndimage.gaussian_filter(debris, rng.uniform(0.6, 1.1) * np.array([1.5, 1, 1]))
+    noisy: Floats = patch + specks + rng.normal(0, rng.uniform(0, 0.02), patch.shape)
+    return noisy
 
 
 def _to_onnx(network: nn.Module) -> bytes:
