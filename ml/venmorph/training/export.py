@@ -1,6 +1,7 @@
 """Turn a trained network into the int8 ONNX file that is served, and check that it agrees."""
 
 import io
+import logging
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -46,6 +47,8 @@ def export_int8(network: Network, calibration: Pictures) -> bytes:
             dynamo=False,
         )
     graph = onnx.load_from_string(file.getvalue())
+    # The quantiser advises a pre-processing step that a plain stack of layers does not need.
+    logging.getLogger().addFilter(_is_not_quantiser_advice)
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph, source)
@@ -85,6 +88,10 @@ def float_probabilities(network: Network, views: Pictures) -> Floats:
         network.eval()(torch.from_numpy(views)[:, None] / 255).softmax(1).numpy()
     )
     return probabilities
+
+
+def _is_not_quantiser_advice(record: logging.LogRecord) -> bool:
+    return "pre-processing before quantization" not in str(record.msg)
 
 
 class _WithEvidence(nn.Module):
