@@ -21,8 +21,8 @@ from venmorph.parallel import in_processes
 CELLS = [synthetic_swc(1000, seed) for seed in range(20)]
 
 
-def archive(n_files: int) -> tuple[str, bytes]:
-    return "cells.zip", zipped((f"{i}.swc", CELLS[i % len(CELLS)]) for i in range(n_files))
+def archive(n_files: int, cells: list[bytes] = CELLS) -> tuple[str, bytes]:
+    return "cells.zip", zipped((f"{i}.swc", cells[i % len(cells)]) for i in range(n_files))
 
 
 def job_seconds(server: Server, upload: tuple[str, bytes]) -> float:
@@ -50,9 +50,11 @@ def jobs(server: Server, n_files: int) -> str:
 
 
 def memory(server: Server, n_files: int) -> str:
+    """Nine cells in ten lack a soma and so skip the models, or this would take an hour."""
+    cells = [c.replace(b"\n1 1 ", b"\n1 3 ") if i % 10 else c for i, c in enumerate(CELLS)]
     rows = []
     for n in (n_files, 10 * n_files):
-        upload = archive(n)
+        upload = archive(n, cells)
         with resident_mb(server.process.pid) as samples:
             job_seconds(server, upload)
         rows.append([f"{n:,}", f"{median(samples):.0f}", f"{max(samples):.0f}"])
