@@ -8,13 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from venmorph.edits import prune
+from venmorph.edits import prune, resample
 from venmorph.morphometry.stems import stems_of
 from venmorph.neuron import Neuron, norm
 from venmorph.qc import Thresholds, cell_body, size
 from venmorph.qc.topology import MIN_FORKS_FOR_DENSITY
 
 SPINE_UM = 4.0
+# Closer nodes record the tremor of the tracer's hand, which makes a stem look thicker.
+FINEST_SPACING_UM = 5.0
 TYPICAL_SOMA_RADIUS_UM = 10.0
 # The study's 743 sound cells: reach 98 µm or more, 2 to 13 stems, 17 forks a millimetre at most.
 MIN_REACH_UM = 70.0
@@ -28,13 +30,15 @@ _LIMITS = Thresholds()
 
 
 def judged_tree(neuron: Neuron) -> Neuron:
-    """The dendritic tree without traced spines, and with a typical soma if its own is absurd."""
+    """The dendritic tree without spines or tremor, and with a typical soma if its own is absurd."""
     tree = neuron.dendritic_tree
     starts, ends = tree.section_starts, tree.section_ends
     chord = norm(tree.xyz[ends] - tree.xyz[tree.parent[starts]])
     is_spine = np.zeros(len(tree), bool)
     is_spine[starts] = tree.is_tip[ends] & tree.has_segment[starts] & (chord < SPINE_UM)
     tree = prune(tree, is_spine)
+    if 0 < tree.segment_length.sum() < FINEST_SPACING_UM * tree.has_segment.sum():
+        tree = resample(tree, FINEST_SPACING_UM)
     if has_absurd_soma(tree):
         tree = replace(tree, radius=np.append(TYPICAL_SOMA_RADIUS_UM, tree.radius[1:]))
     return tree

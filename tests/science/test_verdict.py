@@ -149,12 +149,12 @@ def test_many_stemmed_vens_are_found():
     assert np.mean([result.label == "von_economo" for result in results]) >= 0.9
 
 
-def test_hiding_the_hottest_tenth_matters_most():
+def test_hiding_the_hottest_tenth_matters_more_than_a_random_patch():
     cells = [parse(VEN), parse(PYRAMIDAL), *(grow("ven_many_stems", (6, i)) for i in range(3))]
-    hottest, *at_random = np.mean(
+    hottest, patches, _ = np.mean(
         [drops_in_logit(load_models(None).network, cell, 0) for cell in cells], axis=0
     )
-    assert hottest > max(at_random)
+    assert hottest > 1.5 * abs(patches)
 
 
 def test_the_examples_are_what_the_generator_grows():
@@ -165,6 +165,13 @@ def test_the_examples_are_what_the_generator_grows():
 @needs_data
 def test_the_studys_cells_are_right_with_and_without_their_own_rows():
     assert verdicts.on_study_cells(DATA).count("11 of 11") == 2
+
+
+@needs_data
+def test_a_trembling_tracing_scores_like_a_smooth_one():
+    cell = venmorph.read(DATA / "cells" / "03a_pyramidal9aFI.CNG.swc")
+    before, *after = classify_all([cell, *(edits.resample(cell, um) for um in (5, 8))])
+    assert [r.p_von_economo for r in after] == pytest.approx([before.p_von_economo] * 2, abs=0.1)
 
 
 @needs_data
