@@ -12,6 +12,7 @@ from venmorph.io import limits
 from venmorph.types import Floats, Ints
 
 COLUMNS = ("id", "type", "x", "y", "z", "radius", "parent")
+_STANDARD_ROW = np.dtype(list(zip(COLUMNS, "qqddddq", strict=True)))
 _NAMES = {
     "id": "id n index nodeid node pointno sample sampleid samplenumber no",
     "type": "type t label structure structureid structureidentifier swctype nodetype",
@@ -39,7 +40,26 @@ def parse_table(text: str) -> tuple[Floats, Ints]:
         text = text.replace(mark, plain)
     text = _SPREADSHEET_ERROR.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     limits.check_node_count(text.count("\n") // 3)  # Room for blank lines and comments.
-    rows = [line.partition("#")[0].strip() for line in text.split("\n")]
+    rows = text.rstrip().split("\n")
+    return _parse_standard(rows) or _parse_dialect(rows)
+
+
+def _parse_standard(rows: list[str]) -> tuple[Floats, Ints] | None:
+    """The quickest way, for comments followed by nothing but standard rows."""
+    first = next((i for i, row in enumerate(rows) if row[:1] not in ("#", "")), 0)
+    if len(rows[first].split(maxsplit=7)) != 7 or len(rows) - first > limits.MAX_NODES:
+        return None
+    try:
+        records = np.loadtxt(rows[first:], _STANDARD_ROW, comments=None, ndmin=1)
+    except ValueError:
+        return None
+    if len(records) != len(rows) - first:
+        return None  # Blank lines were skipped, so the line numbers would be wrong.
+    return np.column_stack([records[name] for name in COLUMNS]), np.arange(first, len(rows)) + 1
+
+
+def _parse_dialect(rows: list[str]) -> tuple[Floats, Ints]:
+    rows = [row.partition("#")[0].strip() for row in rows]
     lines = np.flatnonzero([bool(row.strip(',;"\t |')) for row in rows]) + 1
     rows = [rows[line - 1] for line in lines.tolist()]
     if not rows:
@@ -114,7 +134,7 @@ def _columns(header: list[str]) -> tuple[list[int], bool]:
 
 
 def _parse_plain(rows: list[str]) -> Floats | None:
-    """The quick way, for rows of plain numbers. `_parse_any` reads or explains the rest."""
+    """A quick way, for rows of plain numbers. `_parse_any` reads or explains the rest."""
     if not 7 <= len(rows[0].split(maxsplit=_MAX_FIELDS)) <= _MAX_FIELDS:
         return None
     try:
