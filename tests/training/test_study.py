@@ -28,7 +28,8 @@ def test_a_planted_lab_effect_is_found(cli, tmp_path):
     ]
     (tmp_path / "expert_ranking.csv").write_text("\n".join(["Rater,Variables,Order", *ranks]))
 
-    assert cli("study", tmp_path / "table.csv", "--repeats", 4, "--out", tmp_path)[0] == 0
+    options = ("--repeats", 4, "--seed", 1)  # With seed 0, four repeats never draw that variable.
+    assert cli("study", tmp_path / "table.csv", *options, "--out", tmp_path)[0] == 0
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["paper_protocol"]["c50"]["accuracy"] > 0.9
     assert summary["leave_one_lab_out"]["c50"]["balanced_accuracy"] < 0.6
