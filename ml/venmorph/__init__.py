@@ -1,5 +1,6 @@
 """Tell a von Economo neuron from a pyramidal cell, say why, and check the tracing."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
     from venmorph.io import ReadOptions, Upload, read, read_cells
     from venmorph.models.folder import Models
     from venmorph.qc import Thresholds
+
+# ONNX Runtime stores a device id and queues an upload as it is imported, unless this is set first.
+# The hub's client describes the machine in the one download that training can make.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "ModelError",

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from venmorph.render.views import SIZE_PX
 from venmorph.types import Floats
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # Some Windows builds ignore the variable that we set.
 
 
 @dataclass(frozen=True)
