@@ -1,0 +1,57 @@
+"""What users stored with release 0.1.0 (commit 97a70b1) opens whole.
+
+The archive was made by that commit from synthetic cells, and must never be made again. It holds a
+data folder with a finished, reviewed job and a waiting one; a model folder from `venmorph train`,
+whose int8 network is mostly zeros so that it packs small; and what that commit answered for both.
+"""
+
+import json
+import tarfile
+
+import pytest
+
+import venmorph
+from helpers import ROOT
+from servers import Server
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(ROOT / "tests" / "released" / "0.1.0.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder, json.loads((folder / "expected.json").read_bytes())
+
+
+def test_a_stored_model_folder_votes_as_it_did(stored):
+    folder, expected = stored
+    models = venmorph.Models.load(folder / "model")
+    for name, then in expected["verdicts"].items():
+        now = venmorph.classify(folder / "cells" / name, models=models)
+        assert (now.label, len(now.heatmaps)) == (then["label"], 3)
+        assert now.p_von_economo == pytest.approx(then["p_von_economo"], abs=0.002)
+        assert now.models == pytest.approx(then["models"], abs=0.002)
+
+
+def test_stored_jobs_and_reviews_open_and_a_waiting_job_finishes(stored):
+    folder, expected = stored
+    done = expected["done"]
+    job = f"/jobs/{done['job']['id']}"
+    with Server(folder / "data") as server:
+        assert server.http.get(job).json().items() >= done["job"].items()
+        reviews = server.http.get(f"{job}/reviews").json()["reviews"]
+        for now, then in zip(reviews, done["reviews"]["reviews"], strict=True):
+            assert now.items() >= then.items()
+        for number, then in enumerate(done["cells"]):
+            cell = f"{job}/cells/{number}"
+            assert server.http.get(cell).json() == then
+            for part in (
+                () if "error" in then else ("report.html", "geometry", "views", "figure.svg")
+            ):
+                assert server.http.get(f"{cell}/{part}").is_success, (number, part)
+        for export in ("results?format=csv", "report.html", "reviews.csv", "labelled.zip"):
+            assert server.http.get(f"{job}/{export}").is_success, export
+        assert "a/Müller.swc" in server.http.get(f"{job}/results?format=csv").text
+
+        waited = server.results(f"/jobs/{expected['waiting']['id']}")
+        assert [result["label"] for result in waited] == ["von_economo", "pyramidal"]
