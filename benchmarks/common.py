@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from venmorph import edits
+from venmorph.core import edits
+from venmorph.core.soma import Soma
 from venmorph.io import format_swc
-from venmorph.soma import Soma
 from venmorph.synthetic import grow
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

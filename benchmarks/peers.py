@@ -17,7 +17,7 @@ from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from torchvision.models import vgg16_bn
 
 import venmorph
-from venmorph.markdown import table
+from venmorph.io.markdown import table
 from venmorph.morphometry.morphometrics import morphometrics
 
 # NeuroM's nearest equivalent of each quantity in `morphometrics`.

@@ -7,7 +7,7 @@ import numpy as np
 from common import median_seconds
 
 import venmorph
-from venmorph.markdown import table
+from venmorph.io.markdown import table
 
 SIZES = (10_000, 100_000, 1_000_000)
 

@@ -15,8 +15,8 @@ from common import resident_mb, synthetic_swc
 import venmorph
 from helpers import zipped
 from servers import Server
-from venmorph.markdown import table
-from venmorph.parallel import in_processes
+from venmorph.core.parallel import in_processes
+from venmorph.io.markdown import table
 
 CELLS = [synthetic_swc(1000, seed) for seed in range(20)]
 

@@ -7,7 +7,7 @@ import numpy as np
 from common import run_command
 from scipy import ndimage
 
-from venmorph.markdown import table
+from venmorph.io.markdown import table
 
 
 def write_volume(path: Path, n_tiles: int) -> None:

@@ -1,4 +1,4 @@
-"""The examples' full results. `python tests/pins.py` writes them again after a deliberate change."""
+"""The examples' full results. After a deliberate change, `python tests/pins.py` pins them anew."""
 
 import io
 import json
@@ -21,6 +21,17 @@ def result_of(example):
         picture = Image.open(io.BytesIO(from_data_uri(uri))).convert("L").reduce(112)
         result["heatmaps"][view] = (np.asarray(picture).ravel() / 255).round(3).tolist()
     return dict(_flattened(result, ""))
+
+
+def changes(then, now):
+    """The fields that differ by more than a processor's last digits."""
+
+    def differ(a, b):
+        are_numbers = isinstance(a, float) and isinstance(b, float)
+        return abs(a - b) > 0.005 if are_numbers else a != b
+
+    pairs = {key: (then.get(key, "absent"), now.get(key, "absent")) for key in then | now}
+    return {key: pair for key, pair in pairs.items() if differ(*pair)}
 
 
 def pin_of(example):

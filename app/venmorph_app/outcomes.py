@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar
 
+from venmorph.core.types import Record
 from venmorph.errors import ReadError
-from venmorph.types import Record
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from venmorph.io.sheets import csv_line
 from venmorph.models.table import TABLE_MODELS
 from venmorph.morphometry.morphometrics import NAMES
 from venmorph.render.views import VIEWS
-from venmorph.sheets import csv_line
 
 _VERDICT = (
     "name",

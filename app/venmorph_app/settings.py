@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from venmorph.parallel import usable_cores
+from venmorph.core.parallel import usable_cores
 from venmorph.qc import Thresholds
 
 

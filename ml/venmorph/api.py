@@ -10,7 +10,7 @@ from venmorph.morphometry.lmeasure import lmeasure
 from venmorph.morphometry.morphometrics import Morphometrics, morphometrics
 from venmorph.qc import Thresholds, run_checks
 from venmorph.results import Classification, Measurement, QualityReport
-from venmorph.verdict import judge
+from venmorph.verdict.judge import judge
 
 Convention = Literal["standard", "lmeasure"]
 

@@ -1,10 +1,10 @@
 """The results: the same from the library, the command line and HTTP."""
 
-from venmorph.criteria import Criterion, Status
-from venmorph.explain import Explanation
-from venmorph.flags import Flag
+from venmorph.core.flags import Flag
+from venmorph.core.types import Record
 from venmorph.morphometry.morphometrics import Morphometrics
-from venmorph.types import Record
+from venmorph.verdict.criteria import Criterion, Status
+from venmorph.verdict.explain import Explanation
 
 
 class Classification(Record):

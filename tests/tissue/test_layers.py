@@ -6,7 +6,7 @@ from scipy.spatial import ConvexHull
 from scipy.stats import kurtosis, skew
 
 from helpers import DATA, needs_data
-from venmorph.sheets import csv_line, read_sheet
+from venmorph.io.sheets import csv_line, read_sheet
 from venmorph.tissue.layers.depth import cortical_depth, otsu_threshold
 from venmorph.tissue.layers.neighbourhoods import neighbourhood_features
 

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from helpers import DATA, needs_data, require_torch
-from venmorph.sheets import csv_line, read_sheet
+from venmorph.io.sheets import csv_line, read_sheet
 from venmorph.tissue.somata.counting import in_counting_frames
 from venmorph.tissue.somata.matching import match, tally
 

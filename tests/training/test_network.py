@@ -6,11 +6,11 @@ from PIL import Image
 
 import venmorph
 from helpers import PYRAMIDAL, VEN, parse, require_torch
-from venmorph import scope
 from venmorph.models.folder import NETWORK, SHIPPED
 from venmorph.render.heatmap import INK_LEVELS, from_data_uri
 from venmorph.training.pictures import pictures_of
 from venmorph.training.recipe import Recipe
+from venmorph.verdict import scope
 
 
 @pytest.fixture(scope="module")

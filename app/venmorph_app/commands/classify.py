@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Record
 from venmorph.errors import VenmorphError
 from venmorph.io.archives import Entry
-from venmorph.neuron import Neuron
 from venmorph.qc import Thresholds
 from venmorph.render.heatmap import from_data_uri
-from venmorph.types import Record
 from venmorph_app.commands import common
 from venmorph_app.commands.common import emit
 from venmorph_app.file_names import printable

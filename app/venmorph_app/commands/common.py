@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Generic
 
 from tqdm import tqdm
 
+from venmorph.core.neuron import Neuron
+from venmorph.core.parallel import in_processes
 from venmorph.errors import VenmorphError
 from venmorph.io import ReadOptions, read, read_cells
 from venmorph.io.archives import Entry, Listing, Loader, numbered
-from venmorph.neuron import Neuron
-from venmorph.parallel import in_processes
 from venmorph.qc import Thresholds
 from venmorph_app.file_names import printable, safe_stem
 from venmorph_app.outcomes import Refusal, Result, or_refusal

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from venmorph.errors import ReadError
-from venmorph.markdown import table
-from venmorph.sheets import read_sheet
+from venmorph.io.markdown import table
+from venmorph.io.sheets import read_sheet
 from venmorph_app.commands import common
 from venmorph_app.file_names import printable
 
 if TYPE_CHECKING:
-    from venmorph.compare import Comparison
-    from venmorph.donor_statistics import Estimate
+    from venmorph.stats.donors import Estimate
+    from venmorph.stats.groups import Comparison
 
 
 def add_to(subparsers: common.Subparsers) -> None:
@@ -29,7 +29,7 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from venmorph.compare import compare_groups, read_metadata
+    from venmorph.stats.groups import compare_groups, read_metadata
 
     sheet = read_metadata(args.sheet.read_bytes(), args.sheet.name)
     comparison = compare_groups(_results(args.results), sheet)
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _results(path: Path) -> Iterator[dict[str, Any]]:
-    from venmorph.compare import MEASURES, SHARE
+    from venmorph.stats.groups import MEASURES, SHARE
 
     data = path.read_bytes()
     text = data.decode(json.detect_encoding(data), errors="replace")

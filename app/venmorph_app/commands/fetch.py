@@ -39,7 +39,7 @@ def add_to(subparsers: common.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     import httpx
 
-    from venmorph import neuromorpho
+    from venmorph.io import neuromorpho
 
     headers = {"User-Agent": f"venmorph/{version('venmorph')}"}
     with httpx.Client(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from venmorph.core.types import Floats
 from venmorph.errors import VenmorphError
-from venmorph.markdown import table as markdown_table
-from venmorph.sheets import column_key, csv_line
-from venmorph.types import Floats
+from venmorph.io.markdown import table as markdown_table
+from venmorph.io.sheets import column_key, csv_line
 from venmorph_app.commands import common
 from venmorph_app.commands.common import at_least, note
 from venmorph_app.file_names import printable

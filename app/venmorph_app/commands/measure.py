@@ -4,10 +4,10 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING
 
+from venmorph.core.neuron import Neuron
+from venmorph.io.sheets import csv_line
 from venmorph.morphometry import lmeasure, morphometrics
-from venmorph.neuron import Neuron
 from venmorph.qc import Thresholds
-from venmorph.sheets import csv_line
 from venmorph_app.commands import common
 from venmorph_app.commands.common import emit, note
 from venmorph_app.file_names import printable

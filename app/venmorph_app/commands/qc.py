@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from venmorph.flags import Flag, count
+from venmorph.core.flags import Flag, count
+from venmorph.core.neuron import Neuron
 from venmorph.io import format_swc
-from venmorph.neuron import Neuron
 from venmorph.qc import Thresholds, run_checks
 from venmorph.render.faults import faults_png
 from venmorph_app.commands import common

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from venmorph.core.types import Floats
 from venmorph.errors import ReadError, VenmorphError
-from venmorph.sheets import Sheet, csv_line, load_sheet
+from venmorph.io.sheets import Sheet, csv_line, load_sheet
 from venmorph.tissue import somata
-from venmorph.types import Floats
 from venmorph_app.commands import common
 from venmorph_app.commands.common import at_least
 

@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from venmorph.errors import VenmorphError
+from venmorph.io.sheets import load_sheet
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.sheets import load_sheet
 from venmorph_app.commands import common, train
 from venmorph_app.commands.common import at_least, note
 

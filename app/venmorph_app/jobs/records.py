@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from typing import Literal
 
+from venmorph.core.types import Record
 from venmorph.io import ReadOptions
-from venmorph.types import Record
 
 State = Literal["waiting", "done", "failed", "cancelled"]
 

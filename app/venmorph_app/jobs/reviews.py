@@ -8,8 +8,8 @@ from typing import Annotated
 import sqlalchemy as sa
 from pydantic import StringConstraints
 
-from venmorph.agreement import cohen_kappa, fleiss_kappa
-from venmorph.types import Record
+from venmorph.core.types import Record
+from venmorph.stats.raters import cohen_kappa, fleiss_kappa
 from venmorph_app.jobs.records import now
 from venmorph_app.jobs.schema import cells, reviews
 from venmorph_app.jobs.store import NotFoundError

@@ -7,9 +7,9 @@ from typing import Annotated, TypeVar
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Request
 
+from venmorph.core.neuron import Neuron
 from venmorph.io import read
 from venmorph.models.folder import Models
-from venmorph.neuron import Neuron
 from venmorph_app.jobs.reviews import ReviewStore
 from venmorph_app.jobs.store import JobStore
 from venmorph_app.jobs.worker import Worker

@@ -9,8 +9,8 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from venmorph.core.types import Record
 from venmorph.errors import ReadError, TooLargeError
-from venmorph.types import Record
 from venmorph_app.jobs import database
 from venmorph_app.jobs.store import NotFoundError
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from venmorph.core.neuron import Kind
 from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.neurolucida import Contour, Point, finish
 from venmorph.io.tracing import ENDINGS, TREE_KINDS, Tracing, TracingBuilder
-from venmorph.neuron import Kind
 
 # A list with no list inside it, such as a point or a tag, is one token.
 _TOKEN = re.compile(r'\n|;[^\n]*|"[^"]*"|\([^()";|<>\n]*\)|[()|<>]|[^\s()|<>;"]+|"')

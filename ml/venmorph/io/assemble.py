@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from venmorph import forest
-from venmorph.flags import flag_at
+from venmorph.core import parents
+from venmorph.core.flags import flag_at
+from venmorph.core.neuron import Kind, Neuron, norm
+from venmorph.core.soma import describe_soma
+from venmorph.core.types import Ints, Mask
 from venmorph.io.somata import find_somata
 from venmorph.io.tracing import END_MARK, FORK_MARK, Tracing
-from venmorph.neuron import Kind, Neuron, norm
-from venmorph.soma import describe_soma
-from venmorph.types import Ints, Mask
 
 # Tracers start a stem by eye, a little off the outline.
 _TOUCHING_UM = 3.0
@@ -28,7 +28,7 @@ def assemble(tracing: Tracing) -> list[Neuron]:
     # A tree with no soma of its own goes to the nearest.
     soma_points = np.concatenate(somata)
     soma_of_point = np.repeat(np.arange(len(somata)), [len(soma) for soma in somata])
-    starts, tree_of = np.unique(forest.roots(tracing.parent), return_inverse=True)
+    starts, tree_of = np.unique(parents.roots(tracing.parent), return_inverse=True)
     owner = soma_of_point[KDTree(tracing.xyz[soma_points]).query(tracing.xyz[starts])[1]][tree_of]
     return [_neuron(tracing, owner == i, soma) for i, soma in enumerate(somata)]
 
@@ -63,7 +63,7 @@ def _settle_kinds(tracing: Tracing) -> None:
     kind[~is_typed] = Kind.UNTYPED
     # A stem that forks at its first node has only its children to tell its type.
     children = np.flatnonzero((parent >= 0) & is_mark[parent] & (kind > Kind.SOMA))
-    above = kind[forest.nearest_ancestor(parent, is_typed)]
+    above = kind[parents.nearest_ancestor(parent, is_typed)]
     kind[parent[children]] = kind[children]
     inherits = ~is_typed & (above > Kind.SOMA)
     kind[inherits] = above[inherits]
@@ -90,12 +90,12 @@ def _fill_radii(tracing: Tracing) -> None:
     is_missing &= is_neurite
     if np.array_equal(is_missing, is_neurite):
         return  # Nothing to fill from: the checks report a file with no radii.
-    donor = forest.nearest_ancestor(parent, ~is_missing)
+    donor = parents.nearest_ancestor(parent, ~is_missing)
     from_above = is_missing & is_neurite[donor] & ~is_missing[donor]
     child = np.arange(len(parent))
     links = np.flatnonzero((parent >= 0) & is_missing[parent] & is_neurite)
     child[parent[links]] = links
-    radius[is_missing] = radius[np.where(from_above, donor, forest.follow(child))[is_missing]]
+    radius[is_missing] = radius[np.where(from_above, donor, parents.follow(child))[is_missing]]
     is_dendrite = is_neurite & (tracing.kind != Kind.AXON)
     tracing.report(
         is_missing,
@@ -113,14 +113,14 @@ def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None) -> Neuron
         nodes = np.concatenate([soma_points[:1], nodes])
     xyz, radius, parent = tracing.xyz[nodes], tracing.radius[nodes], tracing.parent[nodes]
     is_loose = parent < 0
-    parent = forest.reindex(tracing.parent, nodes)
+    parent = parents.reindex(tracing.parent, nodes)
 
     soma = None
     if soma_points is not None:
         xyz[0], radius[0], soma = describe_soma(
             tracing.xyz[soma_points],
             tracing.radius[soma_points],
-            forest.reindex(tracing.parent, soma_points),
+            parents.reindex(tracing.parent, soma_points),
             tracing.ids[soma_points],
         )
         if tracing.links_to_soma:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from xml.parsers import expat
 
+from venmorph.core.neuron import Ending, Kind
 from venmorph.errors import ReadError
 from venmorph.io.neurolucida import Contour, Point, finish
 from venmorph.io.tracing import ENDINGS, TREE_KINDS, Tracing, TracingBuilder
-from venmorph.neuron import Ending, Kind
 
 
 @dataclass

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from venmorph.core.neuron import Ending, Kind
 from venmorph.io.tracing import Tracing, TracingBuilder
-from venmorph.neuron import Ending, Kind
 
 Point = tuple[float, float, float, float]
 _SOMA_NAME = re.compile(r"soma(?!to)|cell[\s_-]*body|perikaryon", re.IGNORECASE)

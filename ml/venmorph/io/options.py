@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from venmorph.core.types import Record
 from venmorph.io.limits import MAX_CELLS
-from venmorph.types import Record
 
 _MICROMETRES_PER = {"um": 1.0, "nm": 1e-3, "mm": 1e3, "m": 1e6}
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any, Protocol
 
+from venmorph.core.neuron import Neuron
 from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.asc import parse_asc
@@ -19,7 +20,6 @@ from venmorph.io.options import ReadOptions
 from venmorph.io.sections import from_morphology, parse_h5
 from venmorph.io.swc import parse_swc
 from venmorph.io.tracing import Tracing
-from venmorph.neuron import Neuron
 
 _EXPORT_DAT = (
     "This is a binary Neurolucida .DAT file, which only Neurolucida reads. Open it there, choose "

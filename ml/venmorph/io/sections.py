@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from venmorph.core.neuron import Ending, Kind
+from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.tracing import Tracing, TracingBuilder
-from venmorph.neuron import Ending, Kind
-from venmorph.types import Floats, Ints
 
 
 def parse_h5(data: bytes) -> Tracing:

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from venmorph import forest
+from venmorph.core import parents
+from venmorph.core.neuron import Kind, norm
+from venmorph.core.types import Ints
 from venmorph.errors import TooLargeError
 from venmorph.io import limits
 from venmorph.io.tracing import FORK_MARK, Tracing
-from venmorph.neuron import Kind, norm
-from venmorph.types import Ints
 
 
 def find_somata(tracing: Tracing) -> list[Ints]:
@@ -31,14 +31,14 @@ def _pieces(tracing: Tracing) -> list[Ints]:
     points = np.flatnonzero(tracing.kind == Kind.SOMA)
     if len(points) <= 1:
         return [points] if len(points) else []
-    parent = forest.reindex(tracing.parent, points)
-    order = forest.preorder(parent)
+    parent = parents.reindex(tracing.parent, points)
+    order = parents.preorder(parent)
     return np.split(points[order], np.flatnonzero(parent[order] < 0)[1:])
 
 
 def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
     """Deal with soma points below a neurite: the true root, a stray label, or a second cell."""
-    root_of = forest.roots(tracing.parent)
+    root_of = parents.roots(tracing.parent)
     by_tree: dict[int, list[Ints]] = {}
     for piece in pieces:
         by_tree.setdefault(int(root_of[piece[0]]), []).append(piece)
@@ -49,7 +49,7 @@ def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
         main = max(in_tree, key=lambda piece: _size(tracing, piece))
         somata.append(main)
         if tracing.parent[main[0]] >= 0:
-            forest.reroot(tracing.parent, int(main[0]))
+            parents.reroot(tracing.parent, int(main[0]))
             turned.append(main[0])
         for piece in in_tree:
             if piece is not main:

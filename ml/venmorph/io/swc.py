@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from venmorph import forest
+from venmorph.core import parents
+from venmorph.core.neuron import Kind, Neuron
+from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.swc_text import COLUMNS, parse_table
 from venmorph.io.tracing import Tracing
-from venmorph.neuron import Kind, Neuron
-from venmorph.types import Floats, Ints
 
 _LARGEST_EXACT_ID = 2**53
 
@@ -88,7 +88,7 @@ def _drop_repeated_rows(table: Floats, lines: Ints) -> tuple[Floats, Ints, Float
 def _check_for_cycles(parent: Ints, ids: Ints, lines: Ints) -> None:
     if (parent < np.arange(len(parent))).all():
         return
-    ends = forest.roots(parent)
+    ends = parents.roots(parent)
     on_cycle = np.unique(ends[parent[ends] >= 0])
     if len(on_cycle):
         named = ", ".join(map(str, ids[on_cycle[:8]])) + (", …" if len(on_cycle) > 8 else "")

@@ -7,9 +7,9 @@ from typing import NoReturn
 
 import numpy as np
 
+from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError
 from venmorph.io import limits
-from venmorph.types import Floats, Ints
 
 COLUMNS = ("id", "type", "x", "y", "z", "radius", "parent")
 _STANDARD_ROW = np.dtype(list(zip(COLUMNS, "qqddddq", strict=True)))

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from venmorph.core.flags import Flag, Severity, flag_at
+from venmorph.core.neuron import Ending, Kind
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.errors import ReadError
-from venmorph.flags import Flag, Severity, flag_at
 from venmorph.io import limits
-from venmorph.neuron import Ending, Kind
-from venmorph.types import Floats, Ints, Mask
 
 # The SWC types that some programs write on forks and tips in place of the neurite's type.
 FORK_MARK, END_MARK = 5, 6

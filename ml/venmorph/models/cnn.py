@@ -7,8 +7,8 @@ import onnxruntime
 from PIL import Image
 from scipy.special import softmax
 
+from venmorph.core.types import Floats
 from venmorph.render.views import SIZE_PX
-from venmorph.types import Floats
 
 onnxruntime.disable_telemetry_events()  # Some Windows builds ignore the variable that we set.
 

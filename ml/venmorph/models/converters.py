@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from venmorph.core.types import Floats
 from venmorph.models.scorers import HingeSum, Tree, TreeSum
-from venmorph.types import Floats
 
 
 def from_forest(forest: Any) -> TreeSum:

@@ -11,10 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from venmorph.core.neuron import Neuron
+from venmorph.core.soma import Soma
+from venmorph.core.types import Floats
 from venmorph.morphometry.lmeasure import lmeasure
-from venmorph.neuron import Neuron
-from venmorph.soma import Soma
-from venmorph.types import Floats
 
 READABLE_NAMES = {
     "n_stems": "Number of stems",

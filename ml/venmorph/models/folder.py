@@ -14,13 +14,13 @@ import numpy as np
 from pydantic import Field
 
 import venmorph_models
+from venmorph.core.types import Record
 from venmorph.errors import ModelError
 from venmorph.models.cnn import ServedNetwork
 from venmorph.models.features import FEATURES
 from venmorph.models.reference import ReferenceGroup
 from venmorph.models.table import TABLE_MODELS, TableModel
 from venmorph.render.views import SIZE_PX
-from venmorph.types import Record
 
 FORMAT = 1
 MANIFEST = "manifest.json"

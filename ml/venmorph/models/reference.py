@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from venmorph.core.types import Floats, Record
 from venmorph.models.features import FEATURES, READABLE_NAMES
-from venmorph.types import Floats, Record
 
 _PERCENTILES = np.arange(0, 101, 5)
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtr
 
-from venmorph.types import Floats, Ints
+from venmorph.core.types import Floats, Ints
 
 # Each link, by the name of the scale on which the leaves add up.
 _LINKS: dict[str, Callable[[Floats], Floats]] = {

@@ -16,9 +16,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from venmorph.core.types import Floats, Ints
 from venmorph.models import converters
 from venmorph.models.scorers import HingeSum, KernelSum, Scorer, TreeSum
-from venmorph.types import Floats, Ints
 
 
 class TableModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
+from venmorph.core.neuron import Kind, Neuron, angles_deg, norm
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.errors import ReadError
-from venmorph.neuron import Kind, Neuron, angles_deg, norm
-from venmorph.types import Floats, Ints, Mask
 
 COLUMNS = (
     "Soma_surface",

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from venmorph.neuron import Neuron, angles_deg, norm
-from venmorph.types import Floats, Mask
+from venmorph.core.neuron import Neuron, angles_deg, norm
+from venmorph.core.types import Floats, Mask
 
 Morphometrics = dict[str, int | float | None]
 

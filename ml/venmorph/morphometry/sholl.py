@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from venmorph.neuron import Neuron
-from venmorph.types import Floats, Ints
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats, Ints
 
 _MAX_SPHERES = 200
 

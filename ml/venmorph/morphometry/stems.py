@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from venmorph.neuron import Ending, Kind, Neuron, norm
-from venmorph.types import Floats, Ints
+from venmorph.core.neuron import Ending, Kind, Neuron, norm
+from venmorph.core.types import Floats, Ints
 
 PROXIMAL_UM = 40.0
 _PROFILE_STEP_UM = 1.0

@@ -1,7 +1,7 @@
 """Quality checks: whether a file can be trusted, and where it cannot."""
 
-from venmorph.flags import Flag
-from venmorph.neuron import Neuron
+from venmorph.core.flags import Flag
+from venmorph.core.neuron import Neuron
 from venmorph.qc import cell_body, completeness, depth, size, topology
 from venmorph.qc.common import Check
 from venmorph.qc.thresholds import Thresholds

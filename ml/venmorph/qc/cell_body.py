@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from venmorph.flags import Flag
-from venmorph.neuron import Neuron, norm
+from venmorph.core.flags import Flag
+from venmorph.core.neuron import Neuron, norm
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 

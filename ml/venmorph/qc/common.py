@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from venmorph.flags import Flag, Severity, flag_at
-from venmorph.neuron import Neuron
+from venmorph.core.flags import Flag, Severity, flag_at
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Ints, Mask
 from venmorph.qc.thresholds import Thresholds
-from venmorph.types import Ints, Mask
 
 Flags = Iterator[Flag]
 Check = Callable[[Neuron, Thresholds], Flags]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from venmorph.flags import count
+from venmorph.core.flags import count
+from venmorph.core.neuron import Ending, Neuron
 from venmorph.morphometry.stems import apical_stem, stems_of
-from venmorph.neuron import Ending, Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from venmorph.flags import count
-from venmorph.neuron import Neuron
+from venmorph.core.flags import count
+from venmorph.core.neuron import Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 

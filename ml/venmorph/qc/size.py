@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from venmorph.neuron import Neuron
+from venmorph.core.neuron import Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 

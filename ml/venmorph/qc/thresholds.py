@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict, Field, PositiveFloat
 
-from venmorph.types import Record
+from venmorph.core.types import Record
 
 
 class Thresholds(Record):

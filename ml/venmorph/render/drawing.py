@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from PIL import Image, ImageDraw
 
-from venmorph.neuron import Kind, Neuron
+from venmorph.core.neuron import Kind, Neuron
+from venmorph.core.types import Floats, Ints
 from venmorph.render.fonts import font
 from venmorph.render.raster import draw_segments
-from venmorph.types import Floats, Ints
 
 # Okabe and Ito's colours, which all kinds of colour vision tell apart.
 COLOURS = {"dendrite": "#1b2030", "apical": "#0072b2", "axon": "#009e73"}

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw
 
-from venmorph.flags import Flag
-from venmorph.neuron import Neuron
+from venmorph.core.flags import Flag
+from venmorph.core.neuron import Neuron
 from venmorph.render.drawing import Drawing, to_png
 from venmorph.render.fonts import font
 

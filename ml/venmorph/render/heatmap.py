@@ -6,10 +6,10 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
+from venmorph.core.types import Floats
 from venmorph.render.drawing import to_png
 from venmorph.render.fonts import font
 from venmorph.render.views import SIZE_PX, VIEWS
-from venmorph.types import Floats
 
 PICTURE_PX = 2 * SIZE_PX
 # A palette of heat levels by ink levels makes small files, and quickly.

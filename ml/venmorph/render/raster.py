@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from venmorph.types import Floats, Ints
+from venmorph.core.types import Floats, Ints
 
 _MAX_PIXELS_AT_ONCE = 2_000_000
 _MAX_DISCS = 50_000

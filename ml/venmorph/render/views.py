@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from venmorph.neuron import Neuron
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats
 from venmorph.render.raster import draw_segments
-from venmorph.types import Floats
 
 SIZE_PX = 224
 PARTS = ("soma", "stems", "distal_branches")

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from venmorph.core.parallel import in_processes
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.models.table import TABLE_MODELS
-from venmorph.parallel import in_processes
 from venmorph.study import variables
 from venmorph.study.protocol import balanced_sample, called_ven
 from venmorph.training.evaluation import label_from_group
 from venmorph.training.folds import stratified_folds
 from venmorph.training.study_table import StudyTable
-from venmorph.types import Floats, Ints, Mask
 
 MAX_REPEATS = 10
 

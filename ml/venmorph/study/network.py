@@ -8,6 +8,7 @@ import torch
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
+from venmorph.core.types import Floats
 from venmorph.render.heatmap import heatmap_png, to_data_uri
 from venmorph.render.views import VIEWS, flatten, render_parts
 from venmorph.study.variables import PUBLISHED_NETWORK_ACCURACY
@@ -18,7 +19,6 @@ from venmorph.training.folds import stratified_folds
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
-from venmorph.types import Floats
 
 _GALLERY_CELLS_OF_A_CLASS = 3
 _MASKS = {"whole": [1, 1, 1], "soma_masked": [0, 1, 1], "dendrites_masked": [1, 0, 0]}

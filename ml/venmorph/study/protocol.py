@@ -8,12 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.stats import rankdata
 
+from venmorph.core.parallel import in_processes
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.models.table import TABLE_MODELS
-from venmorph.parallel import in_processes
 from venmorph.study import variables
 from venmorph.training.folds import stratified_folds
 from venmorph.training.study_table import StudyTable
-from venmorph.types import Floats, Ints, Mask
 
 CLASS_SIZE = 50
 SET_SIZE = 10

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.stats import mannwhitneyu, spearmanr
 
-from venmorph.agreement import fleiss_kappa
+from venmorph.core.types import Floats, Mask
+from venmorph.io.sheets import Sheet, column_key
 from venmorph.models.table import TABLE_MODELS
-from venmorph.sheets import Sheet, column_key
+from venmorph.stats.raters import fleiss_kappa
 from venmorph.study import variables
 from venmorph.study.protocol import SCHEMES, Repeat
 from venmorph.training.study_table import StudyTable
-from venmorph.types import Floats, Mask
 
 MISSED_BY = 5
 Summary = dict[str, Any]

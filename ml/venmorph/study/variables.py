@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from venmorph.core.types import Floats
 from venmorph.training.study_table import StudyTable
-from venmorph.types import Floats
 
 PUBLISHED_ACCURACY = {
     "bart": 0.942,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from venmorph.neuron import Neuron
+from venmorph.core.neuron import Neuron
 from venmorph.synthetic.cell_types import CELL_TYPES
 from venmorph.synthetic.laboratory import trace
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from venmorph.neuron import Kind
+from venmorph.core.neuron import Kind
+from venmorph.core.types import Floats
 from venmorph.synthetic.growth import UP, Cell, Twig
-from venmorph.types import Floats
 
 
 def ven_few_stems(rng: Generator) -> Cell:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from venmorph.core.neuron import Kind, Neuron
 from venmorph.io import format_swc
-from venmorph.neuron import Kind, Neuron
 from venmorph.synthetic import grow
 
 FOLDER = Path(__file__).parents[1] / "examples"

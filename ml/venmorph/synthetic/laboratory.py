@@ -9,11 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from venmorph import edits
-from venmorph.neuron import Neuron
-from venmorph.soma import describe_soma
+from venmorph.core import edits
+from venmorph.core.neuron import Neuron
+from venmorph.core.soma import describe_soma
+from venmorph.core.types import Floats
 from venmorph.synthetic.growth import Cell
-from venmorph.types import Floats
 
 # Nobody traces a cell whose stems leave the section at once.
 _MIN_DEPTH_UM = 30

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from venmorph.donor_statistics import Estimate
-from venmorph.markdown import table
+from venmorph.io.markdown import table
 from venmorph.models.folder import Manifest
+from venmorph.stats.donors import Estimate
 from venmorph.training.dataset import LabelledCells
 from venmorph.training.evaluation import Evaluation
 

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from venmorph.core.types import Ints
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
 from venmorph.training.winograd import with_fast_convolutions
-from venmorph.types import Ints
 
 log = logging.getLogger(__name__)
 # The head starts from nothing, so it must learn faster than the pretrained layers.

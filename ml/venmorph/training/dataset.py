@@ -8,17 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from venmorph import scope
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError, VenmorphError
 from venmorph.io import ReadOptions, limits, read
 from venmorph.io.archives import Listing, Loader
+from venmorph.io.name_matching import NameIndex
+from venmorph.io.sheets import Sheet, load_sheet, read_sheet
 from venmorph.labels import UNDETERMINED
 from venmorph.models.features import features_of_cell, features_of_rows
-from venmorph.name_matching import NameIndex
-from venmorph.neuron import Neuron
-from venmorph.sheets import Sheet, load_sheet, read_sheet
 from venmorph.training.study_table import Names, StudyTable
-from venmorph.types import Floats, Ints
+from venmorph.verdict import scope
 
 MIN_CELLS_IN_CLASS = 3
 _LABELS = "labels.csv"

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.stats import chi2_contingency
 
+from venmorph.core.types import Floats, Ints, Record
 from venmorph.errors import VenmorphError
 from venmorph.models.folder import TABLE_WEIGHT, Models
 from venmorph.training.dataset import LabelledCells, with_groups
@@ -11,7 +12,6 @@ from venmorph.training.metrics import Scores, score
 from venmorph.training.pictures import pictures_of
 from venmorph.training.pipeline import NetworkPlan, require_torch, training_pictures
 from venmorph.training.study_table import Names
-from venmorph.types import Floats, Ints, Record
 
 # With fewer groups than this, resampling whole groups gives no usable interval.
 _MIN_GROUPS_TO_RESAMPLE = 8

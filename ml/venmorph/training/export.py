@@ -14,12 +14,12 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
+from venmorph.core.types import Floats
 from venmorph.errors import ModelError
 from venmorph.models.cnn import ServedNetwork
 from venmorph.render.views import SIZE_PX
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
-from venmorph.types import Floats
 
 
 @dataclass(frozen=True)

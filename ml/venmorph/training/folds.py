@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from venmorph.core.parallel import in_processes
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.models.table import TABLE_MODELS
-from venmorph.parallel import in_processes
 from venmorph.training.study_table import Names
 from venmorph.training.tables import fit_table_models
-from venmorph.types import Floats, Ints, Mask
 
 
 def stratified_folds(strata: Names, n_folds: int, seed: int) -> Ints:

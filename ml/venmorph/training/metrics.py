@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from venmorph.donor_statistics import Estimate
-from venmorph.types import Floats, Ints, Record
+from venmorph.core.types import Floats, Ints, Record
+from venmorph.stats.donors import Estimate
 
 _N_DRAWS = 1000
 _N_BINS = 5

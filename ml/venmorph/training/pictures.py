@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from venmorph.core.neuron import Neuron
+from venmorph.core.parallel import in_processes
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.neuron import Neuron
-from venmorph.parallel import in_processes
 from venmorph.render.views import SIZE_PX, VIEWS, flatten, principal_axes, render_parts
 from venmorph.synthetic import grow
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from venmorph import scope
 from venmorph.errors import VenmorphError
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
 from venmorph.models.folder import MANIFEST, NETWORK, Manifest, save_models
@@ -17,6 +16,7 @@ from venmorph.training.pictures import Pictures, grown_pictures, pictures_of
 from venmorph.training.recipe import Recipe
 from venmorph.training.study_table import Names
 from venmorph.training.tables import fit_table_models
+from venmorph.verdict import scope
 
 log = logging.getLogger(__name__)
 _CHECKPOINT = "training.checkpoint"

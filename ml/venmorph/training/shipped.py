@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from venmorph import scope
 from venmorph.models.folder import NETWORK, SHIPPED
 from venmorph.training.dataset import of_table
 from venmorph.training.pipeline import finish_folder
 from venmorph.training.study_table import StudyTable
 from venmorph.validation.real_cells import all_real_cells
+from venmorph.verdict import scope
 
 SEED = 0
 INT8_CHECK = "int8_check.json"

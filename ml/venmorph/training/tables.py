@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from venmorph.core.types import Floats
 from venmorph.models.features import FEATURES
 from venmorph.models.table import TABLE_MODELS, TableModel
 from venmorph.training.study_table import Names
-from venmorph.types import Floats
 
 _ROWS_FOR_EACH_CLASS = 900
 # The relative spread of the noise on each feature that another tracing of a cell would change.

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from venmorph.markdown import table
-from venmorph.neuron import Neuron
+from venmorph.core.neuron import Neuron
+from venmorph.io.markdown import table
 from venmorph.qc import run_checks
 from venmorph.validation.common import share
 from venmorph.validation.real_cells import other_labs_cells

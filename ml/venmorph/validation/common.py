@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from venmorph.api import classify
-from venmorph.donor_statistics import wilson
+from venmorph.core.neuron import Neuron
 from venmorph.models.folder import Models
-from venmorph.neuron import Neuron
 from venmorph.results import Classification
+from venmorph.stats.donors import wilson
 
 
 def classify_all(neurons: Iterable[Neuron], models: Models | None = None) -> list[Classification]:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from venmorph.core.neuron import Neuron
+from venmorph.io.markdown import table
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.markdown import table
 from venmorph.models.features import FEATURES, READABLE_NAMES, features_of_cell, features_of_rows
-from venmorph.neuron import Neuron
 from venmorph.synthetic import CELL_TYPES, grow
 from venmorph.training.study_table import StudyTable
 from venmorph.validation.common import classify_all, share

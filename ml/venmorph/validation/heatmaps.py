@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from venmorph import scope
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats
+from venmorph.io.markdown import table
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.markdown import table
 from venmorph.models.cnn import Reading, ServedNetwork
 from venmorph.models.folder import load_models
-from venmorph.neuron import Neuron
 from venmorph.render.views import flatten, render_parts
 from venmorph.synthetic import grow
-from venmorph.types import Floats
 from venmorph.validation.common import share
 from venmorph.validation.real_cells import all_real_cells
+from venmorph.verdict import scope
 
 
 def occlusion(data: Path) -> str:

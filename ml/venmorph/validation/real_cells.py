@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from venmorph.core.neuron import Neuron
 from venmorph.io import read
 from venmorph.io.archives import Listing, Loader
-from venmorph.neuron import Neuron
-from venmorph.sheets import load_sheet
+from venmorph.io.sheets import load_sheet
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from venmorph import edits
+from venmorph.core import edits
+from venmorph.core.neuron import Neuron
+from venmorph.core.soma import Soma
 from venmorph.io import Upload, format_swc, read
 from venmorph.morphometry.stems import apical_stem, stems_of
-from venmorph.neuron import Neuron
-from venmorph.soma import Soma
 
 
 def _swc_rows(neuron: Neuron) -> list[list[str]]:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from venmorph.core.types import Mask
+from venmorph.io.markdown import table
 from venmorph.labels import VON_ECONOMO
-from venmorph.markdown import table
 from venmorph.models.features import features_of_rows
 from venmorph.training.folds import out_of_fold, stratified_folds
 from venmorph.training.study_table import StudyTable
-from venmorph.types import Mask
 from venmorph.validation.common import share
 
 _REPEATS = 10

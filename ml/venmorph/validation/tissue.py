@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from venmorph.markdown import table
-from venmorph.sheets import load_sheet
+from venmorph.core.types import Floats
+from venmorph.io.markdown import table
+from venmorph.io.sheets import load_sheet
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.evaluation import evaluate
 from venmorph.tissue.layers.model import Features, LayerModel
 from venmorph.tissue.somata.detector import Detector
 from venmorph.tissue.somata.matching import Score, tally
-from venmorph.types import Floats
 
 if TYPE_CHECKING:
     from venmorph.tissue.somata.volumes import Volume

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from venmorph import edits, scope
+from venmorph.core import edits
+from venmorph.io.markdown import table
 from venmorph.labels import PYRAMIDAL, UNDETERMINED, VON_ECONOMO
-from venmorph.markdown import table
 from venmorph.models.features import features_of_rows
 from venmorph.models.folder import SHIPPED, load_models
 from venmorph.results import Classification
@@ -18,6 +18,7 @@ from venmorph.training.tables import fit_table_models
 from venmorph.validation.common import classify_all, share
 from venmorph.validation.real_cells import RealCell, all_real_cells, other_labs_cells, study_cells
 from venmorph.validation.retracing import SAME_CELL, without_thinnest_basal_stems
+from venmorph.verdict import scope
 
 
 def on_study_cells(data: Path) -> str:

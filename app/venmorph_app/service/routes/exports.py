@@ -11,10 +11,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 from starlette.background import BackgroundTask
 
-from venmorph.compare import Comparison, compare_groups, read_metadata
 from venmorph.io import format_swc
+from venmorph.io.sheets import csv_line
 from venmorph.labels import UNDETERMINED
-from venmorph.sheets import csv_line
+from venmorph.stats.groups import Comparison, compare_groups, read_metadata
 from venmorph_app import reports
 from venmorph_app.file_names import safe_stem
 from venmorph_app.jobs.reviews import latest_by_cell, majority, with_agreement

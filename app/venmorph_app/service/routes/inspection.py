@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from fastapi import APIRouter, Query, Response
 
-from venmorph.edits import resample
+from venmorph.core.edits import resample
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Record
 from venmorph.morphometry.sholl import sholl_profile
-from venmorph.neuron import Neuron
 from venmorph.render.drawing import Drawing, to_png
 from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
-from venmorph.types import Record
 from venmorph_app.service.context import CellNumber, Context, JobId
 from venmorph_app.service.problems import documented
 

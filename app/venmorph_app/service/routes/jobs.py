@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from venmorph.flags import count
+from venmorph.core.flags import count
 from venmorph.io import ReadOptions
 from venmorph.io.archives import Listing
 from venmorph.results import Classification

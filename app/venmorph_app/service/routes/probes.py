@@ -5,8 +5,8 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from venmorph.core.types import Record
 from venmorph.render.views import VIEWS
-from venmorph.types import Record
 from venmorph_app.service.context import Context
 from venmorph_app.service.problems import documented
 

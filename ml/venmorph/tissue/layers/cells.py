@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError
-from venmorph.sheets import MissingColumnsError, Sheet, load_sheet
-from venmorph.types import Floats, Ints
+from venmorph.io.sheets import MissingColumnsError, Sheet, load_sheet
 
 MIN_CELLS_IN_SECTION = 100
 SHAPE_COLUMNS = (

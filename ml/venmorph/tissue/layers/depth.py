@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay, KDTree
 
-from venmorph.types import Floats, Mask
+from venmorph.core.types import Floats, Mask
 
 _SMOOTHING_NEIGHBOURS = 25
 _NEAREST_FEW = 5

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from venmorph.agreement import cohen_kappa
+from venmorph.core.types import Mask, Record
+from venmorph.stats.raters import cohen_kappa
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.model import Features, LayerModel, Ratings
-from venmorph.types import Mask, Record
 
 N_STRIPS = 5
 _MAX_FOLDS = 10

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from venmorph.core.types import Floats
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.depth import cell_areas
-from venmorph.types import Floats
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#f0e442")
 

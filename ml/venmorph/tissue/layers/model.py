@@ -9,11 +9,11 @@ import xgboost
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from venmorph.core.types import Floats, Record
 from venmorph.errors import ModelError, ReadError
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.depth import cortical_depth
 from venmorph.tissue.layers.neighbourhoods import neighbourhood_features
-from venmorph.types import Floats, Record
 
 Ratings = dict[str, NDArray[np.str_]]
 # Shallow trees on few features at a time cannot learn the quirks of one section.

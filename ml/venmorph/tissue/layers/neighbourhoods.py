@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import entr
 
-from venmorph.types import Floats, Ints
+from venmorph.core.types import Floats, Ints
 
 SIZES = (50, 100, 250, 500, 1000)
 _CHUNK = 500

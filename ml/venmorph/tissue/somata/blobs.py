@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from venmorph.types import Floats, Ints
+from venmorph.core.types import Floats, Ints
 
 _TRUNCATE = 3.0
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from venmorph.core.types import Floats, Ints, Mask, Record
 from venmorph.errors import ReadError
 from venmorph.tissue.somata import BLOCK_VOXELS
 from venmorph.tissue.somata.volumes import Volume, box
-from venmorph.types import Floats, Ints, Mask, Record
 
 
 class RegionCount(Record):

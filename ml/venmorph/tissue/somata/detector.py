@@ -7,10 +7,10 @@ from typing import Literal, Self
 import numpy as np
 import onnxruntime
 
+from venmorph.core.types import Floats, Ints, Record
 from venmorph.errors import ModelError
 from venmorph.tissue.somata import DIAMETER_UM, THRESHOLD
 from venmorph.tissue.somata.blobs import BlobFilter
-from venmorph.types import Floats, Ints, Record
 
 # The U-Net halves its input twice, and one output voxel sees this far.
 UNET_GRID, UNET_REACH = 4, 28

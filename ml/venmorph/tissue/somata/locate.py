@@ -7,10 +7,10 @@ import numpy as np
 from dask.base import compute
 from dask.delayed import delayed
 
+from venmorph.core.types import Floats, Ints
 from venmorph.tissue.somata import BLOCK_VOXELS
 from venmorph.tissue.somata.detector import UNET_GRID, Brightness, Detector
 from venmorph.tissue.somata.volumes import Volume, box
-from venmorph.types import Floats, Ints
 
 _SAMPLE_VOXELS = 500_000
 

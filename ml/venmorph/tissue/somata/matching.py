@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
-from venmorph.types import Floats, Ints, Mask, Record
+from venmorph.core.types import Floats, Ints, Mask, Record
 
 
 class Score(Record):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import optuna
 
+from venmorph.core.types import Floats
 from venmorph.errors import ReadError
 from venmorph.tissue.somata import N_STEPS, N_TRIALS, TOLERANCE_UM
 from venmorph.tissue.somata.blobs import BlobFilter
@@ -14,7 +15,6 @@ from venmorph.tissue.somata.locate import measure_brightness
 from venmorph.tissue.somata.matching import Score, tally
 from venmorph.tissue.somata.unet import train_unet
 from venmorph.tissue.somata.volumes import Volume
-from venmorph.types import Floats
 
 log = logging.getLogger(__name__)
 _TUNING_SHARE = 5

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
-from venmorph.types import Floats
+from venmorph.core.types import Floats
 
 log = logging.getLogger(__name__)
 MIN_SIGMA, MAX_SIGMA = 1.0, 3.5

@@ -13,8 +13,8 @@ import tifffile
 import zarr
 from numpy.typing import NDArray
 
+from venmorph.core.types import Ints
 from venmorph.errors import ReadError
-from venmorph.types import Ints
 
 Box = tuple[slice, ...]
 

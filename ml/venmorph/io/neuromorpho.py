@@ -17,8 +17,8 @@ import httpx
 
 from venmorph.errors import ReadError, VenmorphError
 from venmorph.io import Upload, limits, read
+from venmorph.io.sheets import csv_line, load_sheet, read_sheet
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.sheets import csv_line, load_sheet, read_sheet
 
 log = logging.getLogger(__name__)
 SITE = "https://neuromorpho.org"

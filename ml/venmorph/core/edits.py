@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from venmorph.neuron import Neuron
-from venmorph.types import Floats, Mask
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats, Mask
 
 
 def transform(neuron: Neuron, matrix: Floats, shift: Floats | float = 0.0) -> Neuron:

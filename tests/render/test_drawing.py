@@ -7,7 +7,7 @@ from PIL import Image
 
 import venmorph
 from helpers import CLEAN, FORMS, PYRAMIDAL, outline, parse
-from venmorph import edits
+from venmorph.core import edits
 from venmorph.render.drawing import Drawing
 from venmorph.render.faults import faults_png
 from venmorph.render.raster import draw_segments

@@ -1,9 +1,9 @@
 """A verdict in plain words, and the reasons to have a person look at it."""
 
-from venmorph.criteria import Criterion, overall
-from venmorph.flags import Flag
+from venmorph.core.flags import Flag
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.scope import TYPICAL_SOMA_RADIUS_UM
+from venmorph.verdict.criteria import Criterion, overall
+from venmorph.verdict.scope import TYPICAL_SOMA_RADIUS_UM
 
 SURE_FROM = 0.7
 

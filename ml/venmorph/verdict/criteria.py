@@ -10,9 +10,9 @@ from typing import Literal
 
 import numpy as np
 
+from venmorph.core.neuron import Neuron, angles_deg, norm
+from venmorph.core.types import Record
 from venmorph.morphometry.stems import Stem, stems_of
-from venmorph.neuron import Neuron, angles_deg, norm
-from venmorph.types import Record
 
 Status = Literal["met", "not_met", "not_assessable"]
 

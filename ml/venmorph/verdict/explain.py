@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from venmorph.core.types import Floats, Record
 from venmorph.models.features import FEATURES, READABLE_NAMES
 from venmorph.models.reference import Placement
 from venmorph.models.scorers import TreeSum
 from venmorph.models.table import TableModel
 from venmorph.render.views import PARTS, VIEWS
-from venmorph.types import Floats, Record
 
 
 class Attribution(Record):

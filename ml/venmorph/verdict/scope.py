@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from venmorph.edits import prune, resample
+from venmorph.core.edits import prune, resample
+from venmorph.core.neuron import Neuron, norm
 from venmorph.morphometry.stems import stems_of
-from venmorph.neuron import Neuron, norm
 from venmorph.qc import Thresholds, cell_body, size
 from venmorph.qc.topology import MIN_FORKS_FOR_DENSITY
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import pytest
 
 from helpers import CLEAN
-from venmorph.sheets import load_sheet
+from venmorph.io.sheets import load_sheet
 
 
 def record(name, cell_type="pyramidal"):

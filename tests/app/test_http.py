@@ -11,7 +11,7 @@ import pytest
 import venmorph
 from helpers import CLEAN, EXAMPLES, FORMS, PYRAMIDAL, ROOT, VEN, zipped
 from servers import Server, wait_until
-from venmorph.sheets import read_sheet
+from venmorph.io.sheets import read_sheet
 from venmorph_app.settings import Settings
 
 

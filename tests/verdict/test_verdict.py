@@ -8,7 +8,7 @@ from PIL import Image
 
 import venmorph
 from helpers import CLEAN, DATA, EXAMPLES, FORMS, PYRAMIDAL, VEN, needs_data, parse
-from venmorph import edits
+from venmorph.core import edits
 from venmorph.io import format_swc
 from venmorph.models.features import features_of_cell
 from venmorph.models.folder import load_models

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
+from venmorph.core.types import Floats
 from venmorph.errors import ReadError
-from venmorph.types import Floats
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _NEGATIVE_NUMBER = re.compile(r"-[\d.,]+([eE][-+]?\d+)?")

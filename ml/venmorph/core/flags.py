@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from venmorph.types import Floats, Ints, Record
+from venmorph.core.types import Floats, Ints, Record
 
 Severity = Literal["info", "warning", "error"]
 MAX_LISTED_NODES = 200

@@ -6,10 +6,10 @@ from scipy import stats
 
 from helpers import EXAMPLES
 from venmorph import ReadError
-from venmorph import donor_statistics as statistics
-from venmorph.compare import compare_groups, read_metadata
-from venmorph.name_matching import NameIndex
-from venmorph.sheets import csv_line, read_sheet
+from venmorph.io.name_matching import NameIndex
+from venmorph.io.sheets import csv_line, read_sheet
+from venmorph.stats import donors as statistics
+from venmorph.stats.groups import compare_groups, read_metadata
 
 
 def by_donor(values, first=0):

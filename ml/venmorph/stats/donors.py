@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import stats
 
-from venmorph.types import Record
+from venmorph.core.types import Record
 
 ERROR_RATE = 0.05
 

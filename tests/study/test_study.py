@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from helpers import DATA, needs_data, require_torch
-from venmorph.agreement import cohen_kappa, fleiss_kappa
+from venmorph.io.sheets import csv_line
 from venmorph.morphometry.lmeasure import COLUMNS
-from venmorph.sheets import csv_line
+from venmorph.stats.raters import cohen_kappa, fleiss_kappa
 
 
 def test_a_planted_lab_effect_is_found(cli, tmp_path):

@@ -4,22 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from venmorph import scope
-from venmorph.criteria import measure_criteria, overall
-from venmorph.explain import Explanation, attributions, heat_shares
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats
 from venmorph.labels import UNDETERMINED, VON_ECONOMO
 from venmorph.models.cnn import Reading
 from venmorph.models.features import features_of_cell
 from venmorph.models.folder import Models
 from venmorph.models.reference import place
 from venmorph.morphometry.morphometrics import morphometrics
-from venmorph.neuron import Neuron
 from venmorph.qc import Thresholds, run_checks
 from venmorph.render.heatmap import heatmap_png, to_data_uri
 from venmorph.render.views import VIEWS, flatten, render_parts
 from venmorph.results import Classification
-from venmorph.types import Floats
-from venmorph.wording import review_reasons, summarise
+from venmorph.verdict import scope
+from venmorph.verdict.criteria import measure_criteria, overall
+from venmorph.verdict.explain import Explanation, attributions, heat_shares
+from venmorph.verdict.wording import review_reasons, summarise
 
 
 @dataclass(frozen=True)

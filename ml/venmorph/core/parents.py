@@ -1,4 +1,4 @@
-"""Algorithms on a forest stored as an array of parent indices, -1 at each root.
+"""Algorithms on trees stored as an array of parent indices, -1 at each root.
 
 None recurses, so a chain of a million nodes is as safe as a bush.
 """
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import depth_first_order
 
-from venmorph.types import Ints, Mask
+from venmorph.core.types import Ints, Mask
 
 
 def follow(pointer: Ints) -> Ints:

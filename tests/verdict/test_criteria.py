@@ -5,8 +5,8 @@ import pytest
 
 import venmorph
 from helpers import parse
-from venmorph.criteria import measure_criteria, overall
 from venmorph.synthetic import grow
+from venmorph.verdict.criteria import measure_criteria, overall
 
 
 def spindle(

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from venmorph import forest
-from venmorph.flags import Flag
-from venmorph.soma import Soma
-from venmorph.types import Floats, Ints, Mask
+from venmorph.core import parents
+from venmorph.core.flags import Flag
+from venmorph.core.soma import Soma
+from venmorph.core.types import Floats, Ints, Mask
 
 
 class Kind(IntEnum):
@@ -68,7 +68,7 @@ class Neuron:
             xyz=self.xyz[nodes],
             radius=self.radius[nodes],
             kind=self.kind[nodes],
-            parent=forest.reindex(self.parent, nodes),
+            parent=parents.reindex(self.parent, nodes),
             ids=self.ids[nodes],
             ending=self.ending[nodes],
         )
@@ -79,12 +79,12 @@ class Neuron:
 
     def bypass(self, unwanted: Mask) -> Self:
         """The same cell without some nodes, their children joined to the next node above."""
-        above = np.append(forest.nearest_ancestor(self.parent, ~unwanted), -1)
+        above = np.append(parents.nearest_ancestor(self.parent, ~unwanted), -1)
         return replace(self, parent=above[self.parent]).keep(~unwanted)
 
     def in_order(self) -> Self:
         """Put nodes that were built in any order, the soma first, into depth-first order."""
-        return self.take(forest.preorder(self.parent))
+        return self.take(parents.preorder(self.parent))
 
     @cached_property
     def dendritic_tree(self) -> Self:
@@ -176,7 +176,7 @@ class Neuron:
         nodes = np.arange(len(self))
         last_child = np.append(nodes, 0)  # The spare entry takes the roots' parent, -1.
         np.maximum.at(last_child, self.parent, nodes)
-        return forest.follow(last_child[:-1]) + 1
+        return parents.follow(last_child[:-1]) + 1
 
     def sum_below(self, values: Floats | Mask) -> Floats:
         """For each node, the sum of the values over it and its descendants."""

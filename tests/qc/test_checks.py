@@ -5,7 +5,7 @@ import pytest
 
 import venmorph
 from helpers import CLEAN, DATA, FORMS, PYRAMIDAL, ROOT, codes, needs_data, parse
-from venmorph import edits
+from venmorph.core import edits
 from venmorph.validation.real_cells import other_labs_cells
 from venmorph.validation.retracing import with_stem_moved
 

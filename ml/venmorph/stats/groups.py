@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from venmorph import donor_statistics as statistics
-from venmorph.donor_statistics import Estimate
+from venmorph.core.flags import count
+from venmorph.core.types import Record
 from venmorph.errors import ReadError
-from venmorph.flags import count
+from venmorph.io.name_matching import NameIndex
+from venmorph.io.sheets import Sheet, read_sheet
 from venmorph.labels import UNDETERMINED, VON_ECONOMO
-from venmorph.name_matching import NameIndex
-from venmorph.sheets import Sheet, read_sheet
-from venmorph.types import Record
+from venmorph.stats import donors as statistics
+from venmorph.stats.donors import Estimate
 
 SHARE = "ven_share"
 MEASURES = {

@@ -6,10 +6,10 @@ import pytest
 
 import venmorph
 from helpers import DATA, FORMS, needs_data, parse
+from venmorph.core.soma import Soma
 from venmorph.io import format_swc
 from venmorph.morphometry.morphometrics import NAMES
 from venmorph.morphometry.sholl import sholl_profile
-from venmorph.soma import Soma
 from venmorph.synthetic import CELL_TYPES, grow
 from venmorph.training.study_table import StudyTable
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from venmorph.types import Floats, Ints
+from venmorph.core.types import Floats, Ints
 
 SomaStyle = Literal["sphere", "cylinders", "outline", "outline_stack"]
 

@@ -1,0 +1,1 @@
+"""Statistics on results: groups, donors and raters."""

@@ -1,0 +1,1 @@
+"""From a checked cell to a verdict: prepare, vote, explain, word."""
