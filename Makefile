@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
-# Add ",train" for PyTorch (several GB) and the tests that need it.
 EXTRAS ?= dev,somata
 BIN := $(VENV)/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: serve install test lint
+.PHONY: serve install test test-slow lint
 
 serve: install
 	$(BIN)/venmorph serve $(ARGS)
@@ -12,7 +12,10 @@ serve: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-$(EXTRAS)
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/.installed-dev,somata,train
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(VENV)/.installed-dev,somata,train
 	$(BIN)/ruff check .

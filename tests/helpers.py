@@ -19,9 +19,12 @@ CLEAN = (FORMS / "clean.swc").read_bytes()
 VEN = (EXAMPLES / "synthetic_ven.swc").read_bytes()
 PYRAMIDAL = (EXAMPLES / "synthetic_pyramidal.swc").read_bytes()
 
-needs_data = pytest.mark.skipif(
-    not (DATA / "study").is_dir(), reason="the real cells are absent: see docs/development.md"
-)
+slow = pytest.mark.slow
+
+
+def needs_data(test):
+    reason = "the real cells are absent: see docs/development.md"
+    return slow(pytest.mark.skipif(not (DATA / "study").is_dir(), reason=reason)(test))
 
 
 def require(is_present, what):

@@ -3,6 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
+from venmorph.io.formats import without_ending
+
 
 def printable(text: str) -> str:
     """A file's name must not be able to move the cursor or start a line."""
@@ -12,6 +14,5 @@ def printable(text: str) -> str:
 def safe_stem(name: str) -> str:
     """A plain file name, without its ending, made from any text."""
     base = PurePosixPath(name.replace("\\", "/")).name
-    base = re.sub(r"\.(e?swc|asc|xml|h5)(\.gz)?(?=#\d+$|$)", "", base, flags=re.IGNORECASE)
-    plain = re.sub(r"[^\w.-]+", "_", base).strip(".-")
+    plain = re.sub(r"[^\w.-]+", "_", without_ending(base)).strip(".-")
     return plain.encode()[:120].decode(errors="ignore") or "cell"

@@ -8,6 +8,7 @@ import jinja2
 
 from venmorph.io import ReadOptions
 from venmorph.models.folder import Models
+from venmorph.morphometry.morphometrics import QUANTITIES
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("venmorph_app"),
@@ -31,6 +32,9 @@ _templates.filters["words"] = lambda key: key.replace("_", " ").replace(
 )
 
 
+_templates.globals["quantities"] = QUANTITIES
+
+
 def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(version=version("venmorph"), **values)
 
@@ -48,17 +52,13 @@ def methods(model_versions: Sequence[str], models: Models, options: ReadOptions)
         sentences.append(f"Z was multiplied by {options.z_shrinkage:g} to correct for shrinkage.")
     if list(model_versions) != [manifest.version]:
         return " ".join([*sentences, "See that model's card for its method and training data."])
+    voters = "; ".join(f"{seat.title} ({seat.weight:.2f})" for seat in manifest.voters)
     sentences.append(
-        "Each cell's dendrites and soma radius were scored by six models (BART, C5.0, random "
-        "forest, XGBoost, a support vector machine and MARS) on morphometrics that depend "
-        "little on orientation and node spacing."
+        f"Each cell's dendrites and soma radius were scored by a weighted vote: {voters}. Table "
+        "models saw morphometrics that depend little on orientation and node spacing."
     )
-    if models.network is not None:
-        sentences.append(
-            "A VGG16-BN network scored three projections in the cell's principal plane. The six "
-            f"models' mean had a weight of {manifest.table_weight:.2f} and the projections' mean "
-            f"{1 - manifest.table_weight:.2f}."
-        )
+    if any(seat.view for seat in manifest.voters):
+        sentences.append("The network, a VGG16-BN, saw projections in the cell's principal plane.")
     return " ".join(
         [
             *sentences,

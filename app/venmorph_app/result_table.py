@@ -3,9 +3,8 @@
 from typing import Any
 
 from venmorph.io.sheets import csv_line
-from venmorph.models.table import TABLE_MODELS
-from venmorph.morphometry.morphometrics import NAMES
-from venmorph.render.views import VIEWS
+from venmorph.models.folder import SHIPPED, Manifest
+from venmorph.morphometry.morphometrics import QUANTITIES
 
 _VERDICT = (
     "name",
@@ -18,8 +17,9 @@ _VERDICT = (
     "error",
     "summary",
 )
-_MODELS = (*TABLE_MODELS, *(f"vgg16_bn_{view}" for view in VIEWS))
-COLUMNS = (*_VERDICT, "probabilities", *_MODELS, *NAMES, "model_version")
+# Users' folders have the shipped voters or some of them, so one header fits all results.
+_VOTERS = [seat.key for seat in Manifest.read(SHIPPED).voters]
+COLUMNS = (*_VERDICT, "probabilities", *_VOTERS, *QUANTITIES, "model_version")
 
 
 def csv_header(*extra: str) -> str:

@@ -1,16 +1,12 @@
 """Tell a von Economo neuron from a pyramidal cell, say why, and check the tracing."""
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+from venmorph.api import check, classify, measure
 from venmorph.errors import ModelError, ReadError, TooLargeError, VenmorphError
-
-if TYPE_CHECKING:
-    from venmorph.api import check, classify, measure
-    from venmorph.io import ReadOptions, Upload, read, read_cells
-    from venmorph.models.folder import Models
-    from venmorph.qc import Thresholds
+from venmorph.io import ReadOptions, Upload, read, read_cells
+from venmorph.models.folder import Models
+from venmorph.qc import Thresholds
 
 # ONNX Runtime stores a device id and queues an upload as it is imported, unless this is set first.
 # The hub's client describes the machine in the one download that training can make.
@@ -31,12 +27,3 @@ __all__ = [
     "read",
     "read_cells",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    # The models take a second to import, which a reader or a worker that grows cells can skip.
-    if name in __all__:
-        for module in ("venmorph.io", "venmorph.qc", "venmorph.api"):
-            if hasattr(found := import_module(module), name):
-                return getattr(found, name)
-    raise AttributeError(f"module 'venmorph' has no attribute {name!r}")

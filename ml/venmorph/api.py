@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
+from venmorph.errors import VenmorphError
 from venmorph.io import ReadOptions, Source, Upload, read
 from venmorph.models.folder import Models, load_models
 from venmorph.morphometry.lmeasure import lmeasure
-from venmorph.morphometry.morphometrics import Morphometrics, morphometrics
+from venmorph.morphometry.morphometrics import morphometrics
 from venmorph.qc import Thresholds, run_checks
-from venmorph.results import Classification, Measurement, QualityReport
+from venmorph.results import Classification, Measurement, Morphometrics, QualityReport
 from venmorph.verdict.judge import judge
 
 Convention = Literal["standard", "lmeasure"]
@@ -43,6 +44,12 @@ def classify(
     ------
     ReadError
         If the file cannot be read. A readable file that cannot be judged is `undetermined`.
+
+    Examples
+    --------
+    >>> result = venmorph.classify(examples / "synthetic_ven.swc")
+    >>> result.label, result.classical_criteria, result.review
+    ('von_economo', 'met', ())
     """
     neuron = read(source, options)
     return judge(neuron, name or _name(source), models or load_models(None), thresholds, heatmaps)
@@ -56,7 +63,16 @@ def measure(
     thresholds: Thresholds | None = None,
     name: str | None = None,
 ) -> Measurement:
-    """Measure a cell: true quantities, or the study's L-Measure columns. See `classify`."""
+    """Measure a cell: true quantities, or the study's L-Measure columns. See `classify`.
+
+    Examples
+    --------
+    >>> swc = b"1 1 0 0 0 8 -1\\n2 3 0 8 0 1 1\\n3 3 30 48 0 0.5 2"
+    >>> venmorph.measure(venmorph.Upload("cell.swc", swc)).morphometrics["total_length_um"]
+    50.0
+    """
+    if convention not in get_args(Convention):
+        raise VenmorphError(f'The convention must be "standard" or "lmeasure", not {convention!r}.')
     neuron = read(source, options)
     values: Morphometrics = (
         dict(lmeasure(neuron)) if convention == "lmeasure" else morphometrics(neuron)
@@ -76,7 +92,14 @@ def check(
     thresholds: Thresholds | None = None,
     name: str | None = None,
 ) -> QualityReport:
-    """Run the quality checks on a cell. See `classify`."""
+    """Run the quality checks on a cell. See `classify`.
+
+    Examples
+    --------
+    >>> flag = venmorph.check(examples / "synthetic_z_drift.swc").qc[0]
+    >>> flag.code, flag.severity
+    ('z_drift', 'warning')
+    """
     flags = run_checks(read(source, options), thresholds)
     return QualityReport(name=name or _name(source), qc=flags)
 

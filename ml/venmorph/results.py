@@ -1,10 +1,67 @@
 """The results: the same from the library, the command line and HTTP."""
 
+from typing import Literal
+
 from venmorph.core.flags import Flag
 from venmorph.core.types import Record
-from venmorph.morphometry.morphometrics import Morphometrics
-from venmorph.verdict.criteria import Criterion, Status
-from venmorph.verdict.explain import Explanation
+
+Morphometrics = dict[str, int | float | None]
+Status = Literal["met", "not_met", "not_assessable"]
+
+
+class Criterion(Record):
+    """One criterion, with what was measured."""
+
+    status: Status
+    sentence: str
+    value: float | None = None
+    threshold: float | None = None
+    """The least value that meets it."""
+    unit: str = ""
+
+
+class Range(Record):
+    """Where a value lies among the cells of one class from one archive."""
+
+    archive: str
+    label: str
+    n: int
+    like_for_like: bool
+    p5: float
+    median: float
+    p95: float
+    position: Literal["below", "within", "above"]
+    """Against the range from the 5th to the 95th percentile."""
+
+
+class Placement(Record):
+    """One morphometric of the cell against the training cells."""
+
+    name: str
+    value: float
+    ranges: tuple[Range, ...]
+
+
+class Attribution(Record):
+    """One tree model's SHAP values. With `baseline` they add up to its score."""
+
+    towards: str
+    """The class that positive values speak for."""
+    scale: str
+    """What the score is: probability, log_odds or probit."""
+    baseline: float
+    values: dict[str, float]
+    """By readable name, the largest first."""
+
+
+class Explanation(Record):
+    """The evidence behind a verdict."""
+
+    shap: dict[str, Attribution] = {}
+    reference: dict[str, Placement] = {}
+    """What the table models saw, against the cells that they learned from."""
+    grad_cam_share: dict[str, dict[str, float]] = {}
+    """For each view, how the heat on the cell divides among soma, stems and distal branches."""
 
 
 class Classification(Record):

@@ -3,17 +3,17 @@
 import os
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
-from helpers import CLEAN, FORMS, PYRAMIDAL, VEN, require
+from helpers import CLEAN, FORMS, PYRAMIDAL, VEN, require, slow
 from servers import Postgres, Process, Server, wait_until
 from venmorph import VenmorphError
 from venmorph_app.jobs import schema
 from venmorph_app.jobs.database import sqlite_engine
-from venmorph_app.jobs.ledger import Ledger
 from venmorph_app.jobs.worker import MAX_INTERRUPTIONS
 
 N_FILES = int(os.environ.get("VENMORPH_TEST_JOB_FILES", 60))
@@ -36,6 +36,7 @@ def wait_for_share(server, job, share):
     wait_until(lambda: server.n_finished(job) >= share * N_FILES, 120 + N_FILES)
 
 
+@slow
 def test_a_job_survives_three_kills_and_a_graceful_stop(tmp_path):
     with Server(tmp_path, threads=2) as server:
         job = server.submit(*FILES)
@@ -48,6 +49,7 @@ def test_a_job_survives_three_kills_and_a_graceful_stop(tmp_path):
         assert "Traceback" not in server.log
 
 
+@slow
 def test_postgres_survives_a_lost_worker_and_its_own_crash(tmp_path):
     require(Postgres.programs, "PostgreSQL")
     with Postgres() as database:
@@ -76,6 +78,7 @@ def test_postgres_survives_a_lost_worker_and_its_own_crash(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@slow
 def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
     mount = ["mount", "-t", "tmpfs", "-o", f"size={30 + N_FILES // 8}m", "tmpfs", tmp_path]
     if os.geteuid() != 0 or subprocess.run(mount, capture_output=True).returncode:
@@ -99,21 +102,37 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
         subprocess.run(["umount", tmp_path], check=True)
 
 
-def test_a_file_that_keeps_killing_its_worker_fails_alone_and_an_upgrade_strands_nothing(tmp_path):
+DIES_ON_ONE_FILE = """
+import os, sys
+from venmorph_app import cli
+from venmorph_app.jobs import worker
+
+def classify(upload, classify=worker.classify, **options):
+    return os._exit(77) if upload.name == "poison.swc" else classify(upload, **options)
+
+worker.classify = classify
+sys.exit(cli.main(["worker"]))
+"""
+
+
+@slow
+def test_a_file_that_keeps_killing_its_worker_fails_alone(tmp_path):
     with Server(tmp_path, run_worker=False) as server:
-        job = server.submit(*FILES[:3])
-    engine = sqlite_engine(tmp_path / "venmorph.sqlite")
-    ledger, job_id = Ledger(engine), job.rpartition("/")[2]
-    ledger.release(ledger.claim(job_id, "main", "suspects", n_threads=1), interrupted=True)
-    for _ in range(MAX_INTERRUPTIONS - 1):
-        batch = ledger.claim(job_id, "main", "suspects", n_threads=1)
-        assert batch.startswith("suspects/")
-        ledger.release(batch, interrupted=True)
-    with engine.begin() as connection:
-        connection.execute(schema.cells.update().values(model_version="an older one"))
-    engine.dispose()
-    with Server(tmp_path) as server:
-        assert ["error" in result for result in server.results(job)] == [True, False, False]
+        job = server.submit(FILES[0], ("poison.swc", CLEAN), *FILES[1:3])
+        environment = Process("worker", tmp_path, threads=1, takeover_seconds=1).environment
+        deaths = []
+        while server.http.get(job).json()["status"] != "done":
+            assert len(deaths) <= MAX_INTERRUPTIONS
+            with subprocess.Popen(
+                [sys.executable, "-c", DIES_ON_ONE_FILE], env=environment
+            ) as worker:
+                try:
+                    wait_until(lambda: worker.poll() or server.n_finished(job) == 4)
+                    deaths += filter(None, [worker.poll()])
+                finally:
+                    worker.kill()
+        assert deaths == [77] * MAX_INTERRUPTIONS
+        assert ["error" in result for result in server.results(job)] == [False, True, False, False]
 
 
 def test_migrations_run_in_order_and_all_or_nothing(tmp_path, monkeypatch):

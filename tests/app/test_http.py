@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 import venmorph
-from helpers import CLEAN, EXAMPLES, FORMS, PYRAMIDAL, ROOT, VEN, zipped
+from helpers import CLEAN, EXAMPLES, FORMS, PYRAMIDAL, ROOT, VEN, slow, zipped
 from servers import Server, wait_until
 from venmorph.io.sheets import read_sheet
 from venmorph_app.settings import Settings
@@ -63,6 +63,7 @@ def test_refusals_are_problem_json(server):
         (server.post("/classify", ("a.swc", CLEAN), ("b.swc", CLEAN)), "/jobs"),
         (server.post("/classify", ("a.swc", CLEAN), data={"units": "nm"}), "in the URL"),
         (server.post("/classify?unit=nm", ("a.swc", CLEAN)), "unit"),
+        (server.post("/jobs?split=true&cell=2", ("a.swc", CLEAN)), "not both"),
     ]:
         assert response.status_code == 422 and cause in response.json()["detail"]
 
@@ -242,6 +243,7 @@ def test_away_from_loopback_a_key_is_made_kept_and_required(tmp_path):
         wait_until(lambda: "/x%0Aforged%20line 401" in server.log)
 
 
+@slow
 def test_schemathesis_finds_no_server_error(tmp_path):
     with Server(tmp_path) as server:
         job = server.submit(("a.swc", CLEAN), ("bad.swc", b""))

@@ -31,6 +31,14 @@ def test_harmless_forms_give_the_clean_result(row, clean):
     result = venmorph.classify(FORMS / row["file"], heatmaps=False)
     assert outline(FORMS / row["file"]) == pytest.approx(outline(FORMS / "clean.swc"))
     assert (result.label, result.qc) == (clean.label, ())
+    for key in ("mean_diameter_um", "surface_um2", "volume_um3"):
+        assert result.morphometrics[key] == pytest.approx(clean.morphometrics[key], rel=1e-4)
+    # A soma that is drawn in another style has a radius of its own, and the score follows that.
+    radius = result.morphometrics["soma_radius_um"]
+    assert radius == pytest.approx(8, rel=0.03)
+    same_soma = venmorph.read(FORMS / "clean.swc")
+    same_soma.radius[0] = radius
+    assert result.models == pytest.approx(venmorph.classify(same_soma).models, abs=0.02)
 
 
 @rows("flagged")

@@ -54,8 +54,9 @@ def joined(rows, separator=" "):
         joined([[*ROWS[0], "soma"], *ROWS[1:]]),
         joined(ROWS).encode("utf-16-le"),
         joined(ROWS).encode("utf-32"),
+        f"# 神経細胞、\n{joined(ROWS)}".encode("shift_jis"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_more_dialects_give_the_very_same_cell(text):
     assert format_swc(parse(text)) == format_swc(parse(CLEAN))
@@ -92,10 +93,29 @@ def test_gzip_units_and_shrinkage():
     assert stretched.radius.tolist() == [2.5, 0.5]
 
 
+@pytest.mark.parametrize(
+    "name", ["z_jump.swc", "asc_clean.asc", "soma_cylinder_stack.swc", "repeated_row.swc"]
+)
+def test_options_apply_to_a_neuron_as_to_its_file(name):
+    options = venmorph.ReadOptions(units=0.8, z_shrinkage=2)
+    of_file, of_neuron = (
+        venmorph.classify(source, options=options, heatmaps=False)
+        for source in (FORMS / name, venmorph.read(FORMS / name))
+    )
+    assert of_neuron.morphometrics == pytest.approx(of_file.morphometrics)
+    assert of_neuron.qc == of_file.qc
+
+
+def test_errors_keep_their_line_after_blank_lines_and_comments():
+    with pytest.raises(ReadError, match="line 6: The id 2"):
+        parse("# a\n1 1 0 0 0 5 -1 9\n\n2 3 0 9 0 1 1 9 # b\n# c\n2 3 0 19 0 1 1 9")
+
+
 def test_a_file_of_two_cells_can_be_split():
     cells = venmorph.read_cells(FORMS / "two_cells.swc")
     assert [outline(cell) for cell in cells] == [pytest.approx(outline(parse(CLEAN)))] * 2
     assert [codes(cell) for cell in cells] == [set(), set()]
+    assert len(venmorph.read_cells(FORMS / "two_cells.swc", venmorph.ReadOptions(cell=2))) == 1
     with pytest.raises(ReadError, match="holds 2"):
         parse((FORMS / "two_cells.swc").read_bytes(), cell=3)
 
@@ -169,11 +189,9 @@ def test_very_deep_and_very_wide_trees(is_star):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_what_is_written_reads_back(seed):
-    grown = grow("ven_many_stems", seed)
-    # A grown soma keeps the radius that it had before Z shrank, so start from one that was read.
-    cell = parse(format_swc(grown))
+    cell = grow("ven_many_stems", seed)
     again = parse(format_swc(cell))
-    assert outline(again) == pytest.approx(outline(grown), rel=1e-4)
+    assert outline(again) == pytest.approx(outline(cell), rel=1e-4)
     assert (again.soma.length_um or 0) == pytest.approx(cell.soma.length_um or 0, rel=0.01)
     assert again.radius[0] == pytest.approx(cell.radius[0], rel=0.01)
 

@@ -8,7 +8,7 @@ import venmorph
 from helpers import DATA, FORMS, needs_data, parse
 from venmorph.core.soma import Soma
 from venmorph.io import format_swc
-from venmorph.morphometry.morphometrics import NAMES
+from venmorph.morphometry.morphometrics import QUANTITIES
 from venmorph.morphometry.sholl import sholl_profile
 from venmorph.synthetic import CELL_TYPES, grow
 from venmorph.training.study_table import StudyTable
@@ -40,7 +40,12 @@ def test_true_quantities_worked_by_hand():
         "soma_length_um": None,
     }
     assert {key: values[key] for key in expected} == pytest.approx(expected)
-    assert tuple(values) == NAMES
+    assert tuple(values) == tuple(QUANTITIES)
+
+
+def test_an_unknown_convention_is_refused():
+    with pytest.raises(venmorph.VenmorphError, match="\"lmeasure\", not 'L-Measure'"):
+        venmorph.measure(parse(Y), "L-Measure")
 
 
 def test_lmeasure_quirks_worked_by_hand():

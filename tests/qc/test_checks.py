@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import venmorph
-from helpers import CLEAN, DATA, FORMS, PYRAMIDAL, ROOT, codes, needs_data, parse
+from helpers import CLEAN, DATA, FORMS, PYRAMIDAL, codes, needs_data, parse
 from venmorph.core import edits
-from venmorph.validation.real_cells import other_labs_cells
+from venmorph.training.real_cells import other_labs_cells
 from venmorph.validation.retracing import with_stem_moved
 
 ASC = (FORMS / "asc_clean.asc").read_text()
@@ -78,12 +78,6 @@ def test_thresholds_are_settings():
     (flag,) = venmorph.check(cell).qc
     assert (flag.value, flag.threshold, flag.unit) == (37.5, 30, "µm")
     assert codes(cell, z_jump_um=38) == set()
-
-
-def test_every_threshold_is_documented_with_its_default():
-    manual = (ROOT / "docs" / "quality.md").read_text()
-    for name, field in venmorph.Thresholds.model_fields.items():
-        assert f"| `{name}` | {field.default:g} |" in manual
 
 
 @needs_data

@@ -4,10 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers import EXAMPLES
-from venmorph import ReadError
-from venmorph.io.name_matching import NameIndex
-from venmorph.io.sheets import csv_line, read_sheet
+from helpers import EXAMPLES, slow
 from venmorph.stats import donors as statistics
 from venmorph.stats.groups import compare_groups, read_metadata
 
@@ -26,6 +23,7 @@ def test_the_tests_are_welchs_and_the_paired_one():
     assert statistics.difference(by_donor(a), by_donor(b))[1] == pytest.approx(
         stats.ttest_rel(a, b).pvalue
     )
+    assert statistics.difference(by_donor(a), by_donor(b, first=3))[1] is None
     assert statistics.holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
 
 
@@ -42,6 +40,7 @@ def simulated(rng, effect):
     return compare_groups(results, read_metadata("\n".join(rows).encode(), "sheet.csv"))
 
 
+@slow
 def test_false_differences_come_at_the_stated_rate_and_true_ones_are_found():
     rng = np.random.default_rng(0)
     runs = [simulated(rng, 0) for _ in range(500)]
@@ -78,41 +77,3 @@ def test_from_the_command_line(cli, tmp_path, kind):
         "not in the sheet: synthetic_modified",
     ):
         assert phrase in notes
-
-
-def test_names_match_loosely_but_never_across_folders():
-    index = NameIndex(["case/1.swc", "control/1.swc", "control/2.CNG.swc"])
-    assert [index.find(n) for n in ("Case\\1.SWC", "1.swc", "2", "case/2.CNG.swc")] == [
-        [0],
-        [0, 1],
-        [2],
-        [],
-    ]
-
-
-def test_accents_match_however_they_are_composed():
-    assert NameIndex(["Mu\u0308ller.swc"]).find("Müller") == [0]
-    sheet = read_sheet("donor\nMüller\nMu\u0308ller".encode(), "", ["donor"])
-    assert sheet.names("donor") == ["Müller", "Müller"]
-
-
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        (b'a,b\n"1,200",2\n', "thousands"),
-        (b"a,b\n1,5,2\n", "more cells than the header"),
-        (b"a;b\nx;2\n", "not a number"),
-        ("a,b\n1,Müller\n".encode("cp1252"), "UTF-8"),
-        (b"PK\x03\x04", "workbook"),
-        (b"c,d\n1,2\n", "columns a, b"),
-    ],
-)
-def test_sheets_that_could_be_misread_are_refused(data, cause):
-    with pytest.raises(ReadError, match=cause):
-        read_sheet(data, "sheet.csv", ["a", "b"]).numbers("a")
-
-
-def test_formulas_stay_text_and_numbers_stay_numbers():
-    line = csv_line(["=1+1", " @x", "-2+3", "-2.5", -2.5, "a\nb"])
-    assert line == "'=1+1,' @x,'-2+3,-2.5,-2.5,\"a\nb\"\n"
-    assert read_sheet(f"a,b,c,d,e,f\n{line}".encode(), "", ["a"]).rows[0][0] == "=1+1"

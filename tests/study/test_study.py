@@ -2,14 +2,14 @@ import json
 
 import numpy as np
 import pytest
-from sklearn.metrics import cohen_kappa_score
 
-from helpers import DATA, needs_data, require_torch
+from helpers import DATA, needs_data, require_torch, slow
 from venmorph.io.sheets import csv_line
 from venmorph.morphometry.lmeasure import COLUMNS
-from venmorph.stats.raters import cohen_kappa, fleiss_kappa
+from venmorph.study.protocol import SET_SIZE, rank_variables
 
 
+@slow
 def test_a_planted_lab_effect_is_found(cli, tmp_path):
     """One variable tells the class inside each lab, and the opposite way in the other lab."""
     rng, rows = np.random.default_rng(0), [["cell_name", "label", "archive", *COLUMNS]]
@@ -28,14 +28,22 @@ def test_a_planted_lab_effect_is_found(cli, tmp_path):
     ]
     (tmp_path / "expert_ranking.csv").write_text("\n".join(["Rater,Variables,Order", *ranks]))
 
-    options = ("--repeats", 4, "--seed", 1)  # With seed 0, four repeats never draw that variable.
+    options = ("--repeats", 2)
     assert cli("study", tmp_path / "table.csv", *options, "--out", tmp_path)[0] == 0
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["paper_protocol"]["c50"]["accuracy"] > 0.9
     assert summary["leave_one_lab_out"]["c50"]["balanced_accuracy"] < 0.6
-    assert next(iter(summary["importance"]["mean_rank"])) == "Average length"
     assert summary["experts"]["fleiss_kappa"] == 1 and "Hair" in summary["experts"]["not_ranked"]
     assert (tmp_path / "report.html").read_text().count("data:image/png") == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_model_ranks_a_planted_variable_first(seed):
+    """There are as many variables as a repeat draws, so no seed can miss it."""
+    rng, is_ven = np.random.default_rng(seed), np.arange(100) % 2 == 0
+    features = rng.normal(size=(100, SET_SIZE))
+    features[:, seed] += 4 * is_ven
+    assert rank_variables(features, is_ven, rng, seed)[:, seed].tolist() == [1] * 6
 
 
 @needs_data
@@ -52,6 +60,7 @@ def test_the_published_accuracies_are_reproduced():
         assert row["accuracy"] >= row["published"] - 0.03
 
 
+@slow
 def test_the_image_analysis_holds_out_and_masks(monkeypatch, vgg16_weights):
     require_torch()
     from venmorph.study import network
@@ -59,24 +68,34 @@ def test_the_image_analysis_holds_out_and_masks(monkeypatch, vgg16_weights):
     from venmorph.training.dataset import LabelledCells
     from venmorph.training.recipe import Recipe
 
-    monkeypatch.setattr(network, "VIEWS", ["original"])
     labels = np.array(["pyramidal", "ven_few_stems"] * 2)
     trees = [grow(str(label), i).dendritic_tree for i, label in enumerate(labels)]
     cells = LabelledCells(np.array(list("abcd")), labels, np.empty((4, 0)), {}, trees)
+    train, ask, learned, asked = network.train_network, network.float_probabilities, [], []
+
+    def noting_train(pictures, *rest):
+        learned.append({picture.tobytes() for picture in pictures})
+        return train(pictures, *rest)
+
+    def noting_ask(trained, pictures):
+        assert pictures[0].tobytes() not in learned[-1]
+        asked.append(pictures)
+        return ask(trained, pictures)
+
+    monkeypatch.setattr(network, "VIEWS", ["original"])
+    monkeypatch.setattr(network, "train_network", noting_train)
+    monkeypatch.setattr(network, "float_probabilities", noting_ask)
     (row,), gallery = network.network_analysis(
         cells, Recipe(epochs=1, frozen_blocks=4), [2], vgg16_weights
     )
+    assert len(asked) == 4 and set.union(*learned) == {whole.tobytes() for whole, _, _ in asked}
+    from_centre = np.hypot(*(np.indices((224, 224)) - 111.5))
+    for whole, no_soma, no_dendrites in asked:
+        assert whole[from_centre < 2].all() and not no_soma[from_centre < 2].any()
+        assert no_dendrites[from_centre < 2].all() and not no_dendrites[from_centre > 15].any()
+        assert whole[from_centre > 15].any() and (no_soma == whole)[from_centre > 15].all()
     n_right = sum(
         entry["caption"].endswith(f"{label}, called {label}")
         for entry, label in zip(gallery, labels, strict=True)
     )
     assert row["whole"] == n_right / 4
-    assert {"soma_masked", "dendrites_masked"} <= row.keys()
-
-
-def test_kappas():
-    first, second = np.random.default_rng(0).choice(list("abc"), (2, 50)).tolist()
-    assert cohen_kappa(first, second) == pytest.approx(cohen_kappa_score(first, second))
-    # Agreement is (1 + 1/3) / 2, and chance (2/3)² + (1/3)².
-    assert fleiss_kappa(["aaa", "abb"]) == pytest.approx((2 / 3 - 5 / 9) / (4 / 9))
-    assert fleiss_kappa(["aa", "aa"]) is cohen_kappa("aa", "aa") is None

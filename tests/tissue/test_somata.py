@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from helpers import DATA, needs_data, require_torch
+from helpers import DATA, needs_data, require_torch, slow
 from venmorph.io.sheets import csv_line, read_sheet
 from venmorph.tissue.somata.counting import in_counting_frames
 from venmorph.tissue.somata.matching import match, tally
@@ -142,6 +142,7 @@ def test_the_fractionator_is_unbiased():
     ) == pytest.approx(300, rel=0.03)
 
 
+@slow
 def test_spots_narrow_near_a_neighbour():
     require_torch()
     from venmorph.tissue.somata.unet import gaussian_spots
@@ -152,6 +153,7 @@ def test_spots_narrow_near_a_neighbour():
     )
 
 
+@slow
 def test_a_trained_model_finds_unseen_somata_in_any_blocks(cli, sample, tmp_path):
     require_torch()
     image, _, centres = tissue(1)

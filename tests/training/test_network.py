@@ -1,3 +1,4 @@
+import copy
 import io
 
 import numpy as np
@@ -5,12 +6,14 @@ import pytest
 from PIL import Image
 
 import venmorph
-from helpers import PYRAMIDAL, VEN, parse, require_torch
+from helpers import PYRAMIDAL, VEN, parse, require_torch, slow
 from venmorph.models.folder import NETWORK, SHIPPED
 from venmorph.render.heatmap import INK_LEVELS, from_data_uri
 from venmorph.training.pictures import pictures_of
 from venmorph.training.recipe import Recipe
-from venmorph.verdict import scope
+from venmorph.verdict.preparation import prepare
+
+pytestmark = slow
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +44,7 @@ def test_the_served_heatmap_is_pytorch_grad_cams(data, shipped_in_torch):
     from venmorph.study.network import grad_cam
 
     result = venmorph.classify(parse(data))
-    pictures = pictures_of(scope.judged_tree(parse(data)))
+    pictures = pictures_of(prepare(parse(data)).tree)
     for picture, uri in zip(pictures, result.heatmaps.values(), strict=True):
         theirs = grad_cam(shipped_in_torch, picture, int(result.label == "von_economo"))
         served = np.array(Image.open(io.BytesIO(from_data_uri(uri))))[::2, ::2] // INK_LEVELS
@@ -65,24 +68,6 @@ def test_plain_vgg16_converts_exactly(vgg16_weights):
         frozen, tuned = network.split(3)
         assert torch.allclose(network.features(image), plain(image), atol=1e-3)
         assert torch.allclose(tuned(frozen(image)), plain(image), atol=1e-3)
-
-
-def test_fast_convolutions_equal_pytorchs_forwards_and_backwards():
-    require_torch()
-    import torch
-    from torch import nn
-
-    from venmorph.training.winograd import with_fast_convolutions
-
-    torch.manual_seed(0)
-    plain = nn.Sequential(nn.Conv2d(5, 256, 3, padding=1), nn.Conv2d(256, 256, 3, padding=1))
-    maps = torch.randn(2, 5, 14, 9)
-    ours, theirs = (
-        [out := layers(maps), *torch.autograd.grad(out.square().sum(), list(plain.parameters()))]
-        for layers in (with_fast_convolutions(plain), plain)
-    )
-    for a, b in zip(ours, theirs, strict=True):
-        assert (a - b).norm() < 1e-4 * b.norm()
 
 
 def test_training_learns_and_resumes_where_it_stopped(vgg16_weights, tmp_path, monkeypatch, caplog):
@@ -115,9 +100,12 @@ def test_training_learns_and_resumes_where_it_stopped(vgg16_weights, tmp_path, m
     assert float_probabilities(network, pictures[:2, 0]).argmax(axis=1).tolist() == [0, 1]
 
 
-def test_an_export_that_changes_a_label_is_refused():
-    require_torch()
-    from venmorph.training.export import Agreement, require_same_labels
+def test_an_export_that_changes_a_label_is_refused(shipped_in_torch):
+    from venmorph.training.export import compare, require_same_labels
 
-    with pytest.raises(venmorph.ModelError, match="1 of 9"):
-        require_same_labels(Agreement(9, 1, 0.2))
+    int8, pictures = (SHIPPED / NETWORK).read_bytes(), pictures_of(prepare(parse(VEN)).tree)[None]
+    require_same_labels(compare(shipped_in_torch, int8, pictures))
+    contrary = copy.deepcopy(shipped_in_torch)
+    contrary.head.weight.data *= -1
+    with pytest.raises(venmorph.ModelError, match="1 of 1"):
+        require_same_labels(compare(contrary, int8, pictures))

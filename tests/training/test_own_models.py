@@ -5,12 +5,14 @@ import pytest
 from sklearn import metrics
 
 import venmorph
-from helpers import CLEAN, DATA, FORMS, needs_data
+from helpers import CLEAN, DATA, FORMS, needs_data, slow
 from servers import Server
 from venmorph.io import format_swc
 from venmorph.synthetic import grow
-from venmorph.training.folds import grouped_folds
+from venmorph.training.folds import folds_of
 from venmorph.training.metrics import score
+from venmorph.training.pictures import GROWN_MIX, grown_pictures
+from venmorph.verdict.preparation import prepare
 
 CLASSES = {"ven_few_stems": "Spindel", "pyramidal": "Pyramide <b>", "multipolar": "Stern"}
 
@@ -27,6 +29,7 @@ def labelled_folder(folder, n_each, classes=CLASSES):
     return folder
 
 
+@slow
 def test_three_classes_train_evaluate_and_serve(cli, tmp_path):
     cells, model = labelled_folder(tmp_path / "cells", 9), tmp_path / "model"
     assert cli("train", cells, "--out", model, "--no-network")[0] == 0
@@ -43,6 +46,7 @@ def test_three_classes_train_evaluate_and_serve(cli, tmp_path):
         assert server.results(server.submit(new))[0]["model_version"] == result["model_version"]
 
 
+@slow
 def test_a_network_is_trained_exported_and_used(cli, tmp_path, vgg16_weights):
     cells = labelled_folder(
         tmp_path / "cells", 3, {"ven_few_stems": "von_economo", "pyramidal": "pyramidal"}
@@ -90,15 +94,44 @@ def test_every_problem_is_named_before_training(cli, tmp_path):
 def test_no_group_is_in_two_folds():
     rng = np.random.default_rng(0)
     groups, labels = rng.integers(12, size=200).astype(str), rng.choice(["a", "b"], 200)
-    folds = grouped_folds(labels, groups, 5, seed=0)
+    folds = folds_of(labels, 5, 0, groups)
     assert len(set(folds)) == 5 and len(set(zip(groups, folds, strict=True))) == 12
+
+
+def test_four_right_answers_are_no_certainty():
+    truth = np.array(list("aabb"))
+    scores = score(truth, truth, np.eye(2)[[0, 0, 1, 1]], ["a", "b"], None)
+    # Wilson's lower bound for n of n is n / (n + 1.96²).
+    assert scores.overall["accuracy"].low == pytest.approx(4 / 7.8415, abs=1e-4)
+    assert scores.overall["balanced_accuracy"].low < 0.6
+    assert max(estimate.low for estimate in scores.by_class["a"].values()) < 0.6
+
+
+def test_groups_that_fail_whole_widen_the_interval():
+    truth, groups = np.array(list("ab") * 100), np.repeat(list("0123456789"), 20)
+    called = np.where(groups < "2", "a", truth)
+    alone, grouped = (
+        score(truth, called, np.full((200, 2), 0.5), ["a", "b"], g).overall["accuracy"]
+        for g in (None, groups)
+    )
+    assert grouped.low < alone.low - 0.04
+
+
+def test_training_sees_the_pictures_that_serving_does():
+    pictures, _ = grown_pictures(8, seed=3)
+    types = np.random.default_rng(3).choice(list(GROWN_MIX), 8, p=list(GROWN_MIX.values()))
+    served = [list(prepare(grow(t, (3, i))).pictures.values()) for i, t in enumerate(types)]
+    is_rolled = [np.random.default_rng((3, i, 1)).random() < 0.5 for i in range(8)]
+    differs = np.abs(pictures / 255 - served).max(axis=(1, 2, 3)) > 1 / 255
+    assert differs.tolist() == is_rolled != [True] * 8
 
 
 def test_metrics_are_scikit_learns():
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=90)
     p = rng.dirichlet(np.ones(3), 90) * 0.8 + 0.2 * np.eye(3)[truth]
-    scores, called = score(truth, p, ["a", "b", "c"], np.arange(90)), p.argmax(axis=1)
+    names, called = np.array(["a", "b", "c"]), p.argmax(axis=1)
+    scores = score(names[truth], names[called], p, ["a", "b", "c"], None)
     balanced = scores.overall["balanced_accuracy"]
     assert (
         balanced.low

@@ -15,10 +15,10 @@ from venmorph.models.folder import load_models
 from venmorph.render.heatmap import from_data_uri
 from venmorph.synthetic import grow
 from venmorph.synthetic.examples import example_cells
+from venmorph.training.real_cells import other_labs_cells
 from venmorph.validation import verdicts
 from venmorph.validation.common import classify_all
 from venmorph.validation.heatmaps import drops_in_logit
-from venmorph.validation.real_cells import other_labs_cells
 from venmorph.validation.retracing import SAME_CELL
 
 
@@ -71,7 +71,7 @@ def test_explanations_add_up():
         (FORMS / "no_soma.swc", "no soma"),
         (FORMS / "soma_only.swc", "no dendrites"),
         (FORMS / "two_cells.swc", "2 somata"),
-        (FORMS / "radii_all_one.swc", "no usable radii"),
+        (FORMS / "radii_all_one.swc", "no measured radii"),
         (FORMS / "units_nm.swc", "unit"),
         (FORMS / "units_voxels.swc", "unit"),
         (parse(CLEAN, units=0.3), "glial"),
@@ -84,6 +84,30 @@ def test_what_cannot_be_judged_is_undetermined(cell, reason):
     result = venmorph.classify(cell)
     assert (result.label, result.p_von_economo, result.models) == ("undetermined", None, {})
     assert reason in result.summary and reason in " ".join(result.review)
+
+
+@pytest.mark.parametrize(
+    ("cell", "limits", "is_unusable"),
+    [
+        (parse(VEN), {"max_reach_um": 100}, True),
+        (replace(parse(VEN), radius=6 * parse(VEN).radius), {}, True),
+        (replace(parse(VEN), radius=6 * parse(VEN).radius), {"max_mean_diameter_um": 99}, False),
+        (parse("1 1 0 0 0 5 -1\n2 3 0 90 0 1 -1\n3 3 0 190 0 2 2"), {}, True),
+        (parse("1 1 0 0 0 5 -1\n2 3 0 9 0 1 1"), {}, True),
+    ],
+    ids=range(5),
+)
+def test_a_cell_is_unusable_exactly_when_it_has_an_error_flag(cell, limits, is_unusable):
+    result = venmorph.classify(cell, thresholds=venmorph.Thresholds(**limits), heatmaps=False)
+    has_error = any(flag.severity == "error" for flag in result.qc)
+    assert has_error == (result.label == "undetermined") == is_unusable
+
+
+def test_a_soma_is_replaced_only_by_the_limits_in_force():
+    limits = venmorph.Thresholds(max_soma_radius_um=1000)
+    result = venmorph.classify(FORMS / "soma_huge.swc", thresholds=limits)
+    seen = result.explanation.reference["soma_radius_um"].value
+    assert seen == pytest.approx(result.morphometrics["soma_radius_um"])
 
 
 def test_a_warning_or_an_absurd_soma_sends_the_cell_to_review():
@@ -152,7 +176,7 @@ def test_many_stemmed_vens_are_found():
 def test_hiding_the_hottest_tenth_matters_more_than_a_random_patch():
     cells = [parse(VEN), parse(PYRAMIDAL), *(grow("ven_many_stems", (6, i)) for i in range(3))]
     hottest, patches, _ = np.mean(
-        [drops_in_logit(load_models(None).network, cell, 0) for cell in cells], axis=0
+        [drops_in_logit(load_models(None).voters[-1].model, cell, 0) for cell in cells], axis=0
     )
     assert hottest > 1.5 * abs(patches)
 

@@ -8,15 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from venmorph.api import classify
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Record
 from venmorph.errors import VenmorphError
 from venmorph.io.archives import Entry
+from venmorph.models.folder import load_models
 from venmorph.qc import Thresholds
 from venmorph.render.heatmap import from_data_uri
 from venmorph_app.commands import common
 from venmorph_app.commands.common import emit
 from venmorph_app.file_names import printable
+from venmorph_app.result_table import csv_header, csv_row, describe_error
 from venmorph_app.settings import Settings
 
 
@@ -31,8 +34,6 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from venmorph_app.result_table import csv_header, csv_row
-
     entries = common.find_files(args)
     pictures = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
     results = _on_server(args, entries) if args.server else _here(args, entries)
@@ -59,8 +60,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _here(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[str, Any]]:
-    from venmorph.models.folder import load_models
-
     model = args.model or Settings().model
     load_models(model)  # A faulty folder is one error, not one for each file.
     work = partial(_classify, model, common.thresholds(args), bool(args.out))
@@ -70,9 +69,6 @@ def _here(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[str, 
 def _classify(
     model: Path | None, thresholds: Thresholds, heatmaps: bool, cell: Neuron, name: str
 ) -> Record:
-    from venmorph.api import classify
-    from venmorph.models.folder import load_models
-
     return classify(
         cell, thresholds=thresholds, models=load_models(model), heatmaps=heatmaps, name=name
     )
@@ -87,8 +83,6 @@ def _on_server(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[
 
 
 def _table_row(width: int, result: dict[str, Any]) -> str:
-    from venmorph_app.result_table import describe_error
-
     name = f"{printable(result['name']):<{max(width, 4)}}"
     if "error" in result:
         return f"{name}  refused       {printable(describe_error(result['error']))}\n"

@@ -16,6 +16,7 @@ from venmorph.core.parallel import in_processes
 from venmorph.errors import VenmorphError
 from venmorph.io import ReadOptions, read, read_cells
 from venmorph.io.archives import Entry, Listing, Loader, numbered
+from venmorph.io.formats import TITLES
 from venmorph.qc import Thresholds
 from venmorph_app.file_names import printable, safe_stem
 from venmorph_app.outcomes import Refusal, Result, or_refusal
@@ -79,9 +80,9 @@ def find_files(args: argparse.Namespace) -> list[Entry]:
     listing = Listing.of(args.paths)
     if listing.skipped:
         some = ", ".join(map(printable, listing.skipped[:3]))
-        note(f"Passed over {len(listing.skipped)} that are not SWC, ASC, XML or H5, such as {some}")
+        note(f"Passed over {len(listing.skipped)} that are not {TITLES}, such as {some}")
     if not listing.entries:
-        raise VenmorphError("Found no SWC, ASC, XML or H5 file.")
+        raise VenmorphError(f"Found no {TITLES} file.")
     return listing.entries
 
 

@@ -1,15 +1,12 @@
 """`venmorph compare`: groups of classified cells side by side."""
 
 import argparse
-import json
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from venmorph.errors import ReadError
 from venmorph.io.markdown import table
-from venmorph.io.sheets import read_sheet
+from venmorph.io.saved_results import read_results
 from venmorph_app.commands import common
 from venmorph_app.file_names import printable
 
@@ -29,46 +26,12 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from venmorph.stats.groups import compare_groups, read_metadata
+    from venmorph.stats.groups import MORPHOMETRICS, compare_groups, read_metadata
 
     sheet = read_metadata(args.sheet.read_bytes(), args.sheet.name)
-    comparison = compare_groups(_results(args.results), sheet)
+    comparison = compare_groups(read_results(args.results, MORPHOMETRICS), sheet)
     print(comparison.model_dump_json(indent=1) if args.format == "json" else _describe(comparison))
     return 0
-
-
-def _results(path: Path) -> Iterator[dict[str, Any]]:
-    from venmorph.stats.groups import MEASURES, SHARE
-
-    data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if text.lstrip().startswith("{"):
-        for number, line in enumerate(text.split("\n"), start=1):
-            try:
-                result = json.loads(line) if line.strip() else None
-                yield from [] if result is None else [result | {"name": result["name"]}]
-            except (ValueError, KeyError, TypeError):
-                raise ReadError(f"{path.name} has a line that is not a result.", number) from None
-        return
-    measures = [name for name in MEASURES if name != SHARE]
-    texts = ("name", "label", "review", "warnings", "model_version")
-    sheet = read_sheet(data, path.name, [*texts, *measures])
-    numbers = zip(
-        *(sheet.numbers(name, allow_empty=True).tolist() for name in measures), strict=True
-    )
-    for (name, label, review, warnings, version), values in zip(
-        zip(*map(sheet.text, texts), strict=True), numbers, strict=True
-    ):
-        yield {
-            "name": name,
-            "label": label or "refused",
-            "review": review,
-            "qc": [{"code": code, "severity": "warning"} for code in warnings.split()],
-            "morphometrics": {
-                k: v for k, v in zip(measures, values, strict=True) if not math.isnan(v)
-            },
-            "model_version": version or None,
-        }
 
 
 def _describe(comparison: "Comparison") -> str:

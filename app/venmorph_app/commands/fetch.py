@@ -5,6 +5,7 @@ from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
+from venmorph.errors import VenmorphError
 from venmorph_app.commands import common
 from venmorph_app.commands.common import at_least, note
 from venmorph_app.file_names import printable
@@ -41,6 +42,8 @@ def run(args: argparse.Namespace) -> int:
 
     from venmorph.io import neuromorpho
 
+    if args.filter and not args.query:
+        raise VenmorphError("--filter narrows a --query, and --study has none.")
     headers = {"User-Agent": f"venmorph/{version('venmorph')}"}
     with httpx.Client(
         base_url=args.site or neuromorpho.SITE, headers=headers, timeout=60, follow_redirects=True

@@ -2,20 +2,19 @@
 
 import argparse
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import get_args
 
+from venmorph.api import Convention, measure
 from venmorph.core.neuron import Neuron
 from venmorph.io.sheets import csv_line
 from venmorph.morphometry import lmeasure, morphometrics
 from venmorph.qc import Thresholds
+from venmorph.results import Measurement
 from venmorph_app.commands import common
 from venmorph_app.commands.common import emit, note
 from venmorph_app.file_names import printable
 from venmorph_app.outcomes import Refusal
-
-if TYPE_CHECKING:
-    from venmorph.api import Convention
-    from venmorph.results import Measurement
+from venmorph_app.result_table import describe_error, rounded
 
 
 def add_to(subparsers: common.Subparsers) -> None:
@@ -23,7 +22,7 @@ def add_to(subparsers: common.Subparsers) -> None:
     common.add_file_options(parser)
     parser.add_argument(
         "--convention",
-        choices=("standard", "lmeasure"),
+        choices=get_args(Convention),
         default="standard",
         help="lmeasure gives the study's 35 columns, with their quirks",
     )
@@ -31,10 +30,8 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from venmorph_app.result_table import describe_error, rounded
-
     entries = common.find_files(args)
-    columns = lmeasure.COLUMNS if args.convention == "lmeasure" else morphometrics.NAMES
+    columns = lmeasure.COLUMNS if args.convention == "lmeasure" else tuple(morphometrics.QUANTITIES)
     work = partial(_measure, args.convention, common.thresholds(args))
     emit(csv_line(["file_name", *columns, "qc", "error"]))
     any_refused = False
@@ -51,8 +48,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _measure(
-    convention: "Convention", thresholds: Thresholds, cell: Neuron, name: str
-) -> "Measurement":
-    from venmorph.api import measure
-
+    convention: Convention, thresholds: Thresholds, cell: Neuron, name: str
+) -> Measurement:
     return measure(cell, convention, thresholds=thresholds, name=name)

@@ -3,20 +3,18 @@
 import argparse
 import json
 from contextlib import AbstractContextManager, nullcontext
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from venmorph.core import extras
 from venmorph.core.types import Floats
-from venmorph.errors import ReadError, VenmorphError
-from venmorph.io.sheets import Sheet, csv_line, load_sheet
+from venmorph.errors import VenmorphError
+from venmorph.io.sheets import csv_line
 from venmorph.tissue import somata
 from venmorph_app.commands import common
 from venmorph_app.commands.common import at_least
-
-_AXES = ["z_um", "y_um", "x_um"]
 
 
 def add_to(subparsers: common.Subparsers) -> None:
@@ -123,15 +121,8 @@ def _zyx(text: str) -> Floats:
     return np.array([z, y, x])
 
 
-def _require(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, ("dask", "distributed", "tifffile", "zarr", *modules))):
-        raise VenmorphError(
-            f'This needs more packages: run pip install ".[{extra}]" in the venmorph folder.'
-        )
-
-
 def run_locate(args: argparse.Namespace) -> int:
-    _require("somata")
+    extras.require("somata")
     from venmorph.tissue.somata.detector import Detector
     from venmorph.tissue.somata.locate import locate
     from venmorph.tissue.somata.volumes import Volume
@@ -149,7 +140,7 @@ def run_locate(args: argparse.Namespace) -> int:
     with _cluster(args.cluster):
         found = locate(Volume(args.volume.absolute(), args.channel), detector, args.block)
     rows = (f"{z:.2f},{y:.2f},{x:.2f},{score:.4f}\n" for z, y, x, score in found)
-    text = csv_line([*_AXES, "score"]) + "".join(rows)
+    text = csv_line([*somata.AXES, "score"]) + "".join(rows)
     if args.out:
         args.out.write_text(text, encoding="utf-8")
     else:
@@ -167,31 +158,17 @@ def _cluster(address: str | None) -> AbstractContextManager[Any]:
 
 
 def run_train(args: argparse.Namespace) -> int:
-    _require("somata,train", "optuna", "torch")
+    extras.require("somata", "train")
+    from venmorph.tissue.somata.centres import with_centres
     from venmorph.tissue.somata.training import train_detector
     from venmorph.tissue.somata.volumes import Volume
 
-    sheet = load_sheet(args.centres, [*_AXES, "volume"] if len(args.volumes) > 1 else _AXES)
-    names = [_volume_name(path.name) for path in args.volumes]
-    owners = np.array(
-        [_volume_name(n) for n in sheet.names("volume")]
-        if "volume" in sheet
-        else names * len(sheet)
-    )
-    if bare := [name for name in names if name not in owners or names.count(name) > 1]:
-        raise ReadError(
-            f"Each volume needs a name of its own and centres in {sheet.source}: "
-            f"{', '.join(bare[:5])}."
-        )
+    examples = with_centres([Volume(path, args.channel) for path in args.volumes], args.centres)
     if args.out.exists() and any(args.out.iterdir()):
         raise VenmorphError(f"{args.out} is not empty. Choose a new folder.")
     args.out.mkdir(parents=True, exist_ok=True)
-    centres = _points(sheet)
     detector, score = train_detector(
-        [
-            (Volume(path, args.channel), centres[owners == name])
-            for path, name in zip(args.volumes, names, strict=True)
-        ],
+        examples,
         args.voxel_size,
         is_dark=args.dark,
         tolerance=args.tolerance,
@@ -207,59 +184,21 @@ def run_train(args: argparse.Namespace) -> int:
     return 0
 
 
-def _volume_name(name: str) -> str:
-    plain = Path(name).name.casefold()
-    for ending in (".npy", ".tif", ".tiff", ".zarr", ".ome"):
-        plain = plain.removesuffix(ending)
-    return plain
-
-
-def _points(sheet: Sheet) -> Floats:
-    return np.column_stack([sheet.numbers(axis) for axis in _AXES])
-
-
 def run_evaluate(args: argparse.Namespace) -> int:
-    _require("somata")
-    from venmorph.tissue.somata.counting import centres_of_labels, count_regions
-    from venmorph.tissue.somata.matching import Score, tally
+    extras.require("somata")
+    from venmorph.tissue.somata.counting import Stereology
+    from venmorph.tissue.somata.evaluation import evaluate
     from venmorph.tissue.somata.volumes import Volume
 
-    def is_sheet(path: Path) -> bool:
-        return path.suffix.lower() in (".csv", ".tsv", ".txt", ".gz")
-
-    paths = (args.found, args.truth, args.regions, args.volume)
-    images = {
-        p: Volume(p, args.channel if p == args.volume else None)
-        for p in paths
-        if p and not is_sheet(p)
-    }
-    shapes = {image.shape for image in images.values()}
-    if len(shapes) > 1:
-        raise VenmorphError(f"The images differ in shape: {sorted(shapes)}.")
-    if images and args.voxel_size is None:
-        raise VenmorphError("An image needs --voxel-size.")
-    if args.border and not images:
-        raise VenmorphError("A border needs the volume's size: give --volume and --voxel-size.")
-    if (args.frame > args.grid).any():
-        raise VenmorphError("A counting frame must fit within the grid's spacing.")
-    found, truth = (
-        _points(load_sheet(path, _AXES, may_be_empty=True))
-        if is_sheet(path)
-        else centres_of_labels(images[path], args.voxel_size)
-        for path in paths[:2]
+    report = evaluate(
+        args.found,
+        args.truth,
+        tolerance=args.tolerance,
+        voxel_size=args.voxel_size,
+        border=args.border,
+        volume=args.volume and Volume(args.volume, args.channel),
+        stereology=args.regions
+        and Stereology(Volume(args.regions), args.frame, args.grid, args.seed),
     )
-    border = args.border if args.border is not None else args.tolerance / 2 * bool(images)
-    inner = (
-        np.array([np.full(3, border), (np.array(shapes.pop()) - 1) * args.voxel_size - border])
-        if border
-        else None
-    )
-    report = Score.of(*tally(found, truth, args.tolerance, inner)).model_dump()
-    report |= {"tolerance_um": args.tolerance, "border_um": border}
-    if args.regions:
-        counts = count_regions(
-            found, truth, Volume(args.regions), args.voxel_size, args.frame, args.grid, args.seed
-        )
-        report["regions"] = [count.model_dump() for count in counts]
     print(json.dumps(report, indent=1))
     return 0

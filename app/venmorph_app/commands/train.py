@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from venmorph.core import extras
 from venmorph.errors import VenmorphError
 from venmorph.training.recipe import Recipe
 from venmorph_app.commands import common
@@ -84,7 +85,7 @@ def labelled_cells(source: Path, sheet: Path | None, args: argparse.Namespace) -
 
 
 def _plan(args: argparse.Namespace, cells: "LabelledCells", wanted: bool) -> "NetworkPlan | None":
-    from venmorph.training.pipeline import NetworkPlan, require_torch
+    from venmorph.training.pipeline import NetworkPlan
 
     if not wanted:
         if args.grown:
@@ -92,7 +93,7 @@ def _plan(args: argparse.Namespace, cells: "LabelledCells", wanted: bool) -> "Ne
         return None
     if cells.trees is None:
         raise VenmorphError("The network needs the cells' files, not a table.")
-    require_torch()
+    extras.require("train")
     return NetworkPlan(recipe_of(args), args.grown, args.pretrained)
 
 
@@ -101,6 +102,7 @@ def run_train(args: argparse.Namespace) -> int:
     from venmorph.training.evaluation import cross_validate
     from venmorph.training.pipeline import train
 
+    extras.require("fit")
     cells = labelled_cells(args.source, args.labels, args)
     plan = _plan(args, cells, cells.trees is not None and not args.no_network)
     note(f"Cross-validating the table models on {len(cells)} cells")

@@ -36,7 +36,11 @@ export async function request(path, options = {}) {
 export async function signIn() {
   const { needs_key: needsKey } = await get("/health");
   if (needsKey && !sessionStorage.getItem("key")) await askForKey();
+  Object.assign(known, ...await Promise.all([get("/glossary"), get("/models")]));
 }
+
+/** The service's own tables: formats, morphometrics, classes and voters. Filled before any screen. */
+export const known = {};
 
 export const describeFault = ({ detail, line }) => (line == null ? detail : `Line ${line}: ${detail}`);
 export const get = async (path, signal) => (await request(path, { signal })).json();

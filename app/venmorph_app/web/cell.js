@@ -6,8 +6,6 @@ import { evidenceCards, morphometricsCard, shollCard } from "./evidence.js";
 import { reviewCard } from "./review.js";
 import { viewer } from "./viewer.js";
 
-let classes = null;
-
 export async function showCell(main, job, cellNumber, signal) {
   if (!job.cells[cellNumber]) throw new Error("This job has no such cell.");
   const { element: nav, place } = navigation(job, cellNumber, signal);
@@ -29,7 +27,6 @@ export async function showCell(main, job, cellNumber, signal) {
       h("h1", {}, job.isHidden(cell) ? "This file" : cell.name), badge("refused"), h("p.lead", {}, describeFault(error))));
   }
 
-  classes ??= (await get("/models", signal)).classes;
   const geometry = await get(`${path}/geometry`, signal);
   const view = viewer(geometry, signal);
 
@@ -37,13 +34,13 @@ export async function showCell(main, job, cellNumber, signal) {
     // In blind mode the verdict is not even fetched until this rater has answered.
     if (job.isHidden(cell)) {
       return fill(main, nav, h("h1", {}, `Cell ${place + 1}`),
-        h("div.columns", {}, view.element, reviewCard(job, cell, classes, draw)));
+        h("div.columns", {}, view.element, reviewCard(job, cell, draw)));
     }
     const [result, views] = await Promise.all([get(path, signal), get(`${path}/views`, signal)]);
     document.title = `${result.name} · venmorph`;
     const save = (text, file) => button(text, () => download(`${path}/${file}`, `${result.name}_${file.split("?")[0]}`));
     return fill(main, nav, verdictCard(result),
-      h("div.columns", {}, view.element, h("div", {}, flagsCard(result.qc, view), reviewCard(job, cell, classes, draw))),
+      h("div.columns", {}, view.element, h("div", {}, flagsCard(result.qc, view), reviewCard(job, cell, draw))),
       evidenceCards(result, views),
       h("div.columns", {}, shollCard(geometry), morphometricsCard(result.morphometrics)),
       card("Downloads", h("p.actions", {},

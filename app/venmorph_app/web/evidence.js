@@ -1,11 +1,9 @@
 // The cards that say why: heatmaps, criteria, votes, SHAP values, reference ranges and Sholl.
 
+import { known } from "./api.js";
 import { badge, card, fill, h, hint, number, table, words } from "./dom.js";
 
-const MODEL_NAMES = {
-  bart: "BART", c50: "C5.0", random_forest: "Random forest", xgboost: "XGBoost", svm: "SVM", mars: "MARS",
-  vgg16_bn_original: "Network, thin lines", vgg16_bn_diameter: "Network, diameters", vgg16_bn_soma: "Network, soma",
-};
+const voterTitle = (key) => known.titles[key] ?? words(key);
 const VIEW_NAMES = { original: "Thin lines", diameter: "Diameters, doubled", soma: "Soma" };
 const ARCHIVE_NAMES = { allman: "Allman", jacobs: "Jacobs", vdheuvel: "van den Heuvel", zagreb: "Zagreb" };
 const percent = (share) => `${100 * share}%`;
@@ -53,7 +51,7 @@ function bars(rows) {
 }
 
 function votesCard({ models, label, p_von_economo: p }) {
-  const votes = Object.entries(models).map(([key, vote]) => [MODEL_NAMES[key] ?? key, 2 * vote - 1, vote.toFixed(2)]);
+  const votes = Object.entries(models).map(([key, vote]) => [voterTitle(key), 2 * vote - 1, vote.toFixed(2)]);
   return card("Each model's vote", bars(votes),
     hint(`To the right of the line: for ${words(p == null ? label : "von_economo")}. These are scores, not calibrated probabilities.`));
 }
@@ -61,7 +59,7 @@ function votesCard({ models, label, p_von_economo: p }) {
 function shapCard(shap) {
   const chart = h("div");
   const choice = h("select", { onchange: draw },
-    Object.keys(shap).map((key) => h("option", { value: key, selected: key === "xgboost" }, MODEL_NAMES[key])));
+    Object.keys(shap).map((key) => h("option", { value: key, selected: key === "xgboost" }, voterTitle(key))));
   function draw() {
     const { values, scale, towards } = shap[choice.value];
     const largest = Math.max(...Object.values(values).map(Math.abs), 1e-9);
@@ -108,11 +106,10 @@ export function shollCard({ sholl_radii_um: radii, sholl_crossings: crossings })
 }
 
 export function morphometricsCard(values) {
-  const names = Object.keys(values).filter((name) => name.startsWith("axon_")).map((name) => name.slice(5));
-  const readable = (name) => words(name).replace(/^n /, "").replace(/ deg$/, " (°)")
-    .replace(/ um(\d?)$/, (_, power) => ` (µm${{ 2: "²", 3: "³" }[power] ?? ""})`);
-  const soma = values.soma_radius_um != null && `Soma radius ${number(values.soma_radius_um)} µm. `;
+  const heading = ({ title, unit, definition }) => h("span", { title: definition }, unit ? `${title} (${unit})` : title);
+  const parts = known.parts.filter(({ prefix }) => prefix);
   return card("Morphometrics",
-    table(["", "Dendrites", "Axon"], names.map((name) => [readable(name), number(values[`dendrite_${name}`]), number(values[`axon_${name}`])])),
-    hint(soma, `${number(values.n_nodes)} nodes.`));
+    table(["", ...parts.map(({ title }) => title)],
+      known.of_each_part.map((quantity) => [heading(quantity), ...parts.map(({ prefix }) => number(values[prefix + quantity.key]))])),
+    hint(known.of_the_cell.filter(({ key }) => values[key] != null).map((quantity) => [heading(quantity), `: ${number(values[quantity.key])}. `])));
 }

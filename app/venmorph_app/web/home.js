@@ -1,6 +1,6 @@
 // Upload, the examples, and earlier jobs.
 
-import { get, post, request } from "./api.js";
+import { get, known, post, request } from "./api.js";
 import { badge, button, card, fill, h, hint, table } from "./dom.js";
 import { rater } from "./job.js";
 
@@ -10,7 +10,13 @@ const EXAMPLES = {
   "synthetic_modified_pyramidal.swc": "Modified pyramidal neuron",
   "synthetic_z_drift.swc": "A tracing with Z-drift",
 };
-const READABLE = /(^|\/)[^./][^/]*\.((e?swc|asc|xml|h5|dat)(\.gz)?|zip)$/i;
+const formatTitles = () => known.formats.map(({ title }) => title).join(", ");
+
+function isReadable(path) {
+  const name = path.split("/").at(-1).toLowerCase();
+  const endings = known.formats.flatMap((format) => format.endings).flatMap((ending) => [ending, `${ending}.gz`]);
+  return !name.startsWith(".") && [...endings, ".zip"].some((ending) => name.endsWith(ending));
+}
 
 export async function showHome(main, signal) {
   const status = h("p", { role: "status" });
@@ -21,7 +27,7 @@ export async function showHome(main, signal) {
     h("label", {}, h("input", { type: "checkbox", name: "split", value: "true" }), " Split files of several cells"));
 
   async function submit(files, query = new URLSearchParams(new FormData(options))) {
-    if (!files.length) throw new Error("There is no SWC, ASC, XML, H5 or zip file in that.");
+    if (!files.length) throw new Error(`There is no ${formatTitles()} or zip file in that.`);
     const form = new FormData();
     for (const [name, file] of files) form.append("file", file, name);
     status.textContent = `Uploading ${files.length === 1 ? "1 file" : `${files.length} files`}…`;
@@ -34,7 +40,7 @@ export async function showHome(main, signal) {
     input.addEventListener("change", () => {
       const files = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
       input.value = "";
-      submit(attributes.webkitdirectory ? files.filter(([name]) => READABLE.test(name)) : files);
+      submit(attributes.webkitdirectory ? files.filter(([name]) => isReadable(name)) : files);
     });
     return [button(text, () => input.click()), input];
   }
@@ -44,7 +50,7 @@ export async function showHome(main, signal) {
     h("h1", {}, "Is it a von Economo neuron?"),
     h("p", {}, "Drop a reconstruction here: one file, many, a folder or a zip."),
     h("p.actions", {}, picker("Choose files", { id: "files" }), picker("Choose a folder", { id: "folder", webkitdirectory: true })),
-    hint("SWC, Neurolucida ASC or XML, or H5. Neurolucida's own files are best: they keep the soma's shape."),
+    hint(`${formatTitles()}. Neurolucida's own files are best: they keep the soma's shape.`),
     h("details", {}, h("summary", {}, "Units and shrinkage"), options),
     status);
   addEventListener("dragover", (event) => { event.preventDefault(); zone.classList.add("over"); }, { signal });
@@ -88,7 +94,7 @@ async function filesIn(folder) {
   for (let page; (page = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
     for (const entry of page) {
       if (entry.isDirectory) files.push(...await filesIn(entry));
-      else if (READABLE.test(entry.name)) files.push([entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]);
+      else if (isReadable(entry.name)) files.push([entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]);
     }
   }
   return files;

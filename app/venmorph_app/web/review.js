@@ -1,10 +1,11 @@
 // Confirm or overrule a label.
 
-import { post } from "./api.js";
+import { known, post } from "./api.js";
 import { badge, card, h, hint, words } from "./dom.js";
 import { rater } from "./job.js";
 
-export function reviewCard(job, cell, classes, onSaved) {
+export function reviewCard(job, cell, onSaved) {
+  const { classes } = known;
   const isHidden = job.isHidden(cell);
   const extra = classes.includes("von_economo") ? ["modified_pyramidal"] : [];
   const labels = [...new Set([...classes, ...extra, "undetermined"])];

@@ -1,4 +1,4 @@
-"""The same cell as another lab might have traced it. Used to train and to test the models."""
+"""Edits that give a new cell: moved, scaled, pruned or resampled."""
 
 from dataclasses import replace
 
@@ -10,10 +10,24 @@ from venmorph.core.types import Floats, Mask
 
 def transform(neuron: Neuron, matrix: Floats, shift: Floats | float = 0.0) -> Neuron:
     """Apply a 3 × 3 matrix, then a shift, to every position."""
-    soma = neuron.soma
-    if soma is not None:
-        soma = replace(soma, silhouette=soma.silhouette @ matrix.T, side_points=None)
-    return replace(neuron, xyz=neuron.xyz @ matrix.T + shift, soma=soma)
+    moved = replace(neuron, xyz=neuron.xyz @ matrix.T + shift)
+    if neuron.soma is None:
+        return moved
+    size, soma = neuron.soma.transformed(matrix, float(neuron.radius[0]))
+    return replace(moved, radius=np.append(size, neuron.radius[1:]), soma=soma)
+
+
+def rescale(neuron: Neuron, unit_um: float, z_factor: float) -> Neuron:
+    """Multiply positions and radii by a unit, and Z by a factor too."""
+    scale = unit_um * np.array([1, 1, z_factor])
+    repairs = tuple(
+        flag.model_copy(update={"positions_um": tuple(map(tuple, (at * scale).round(2).tolist()))})
+        for flag in neuron.repairs
+        for at in [np.reshape(flag.positions_um, (-1, 3))]
+    )
+    return transform(
+        replace(neuron, radius=neuron.radius * unit_um, repairs=repairs), np.diag(scale)
+    )
 
 
 def shrink_z(neuron: Neuron, factor: float) -> Neuron:

@@ -1,7 +1,7 @@
 """The cell body: one size for every way of drawing it, and its shape where the file has one."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
@@ -44,6 +44,14 @@ class Soma:
     gap: float = 0.0
     end_width: float = 0.0
 
+    def transformed(self, matrix: Floats, radius: float) -> tuple[float, Self]:
+        """The radius and the soma under a 3 × 3 matrix. A sphere keeps its measured radius."""
+        soma = replace(self, silhouette=self.silhouette @ matrix.T, side_points=None)
+        if not len(soma.silhouette):
+            return radius, soma
+        _, radius, length, width = _measure(soma.silhouette)
+        return radius, replace(soma, length_um=length, width_um=width)
+
 
 def describe_soma(
     xyz: Floats, radius: Floats, parent: Ints, ids: Ints
@@ -74,6 +82,9 @@ def describe_soma(
         outlines.sort(key=lambda outline: float(outline.mean(axis=0) @ axes[2]))
         widths = np.array([_steps(outline).sum() for outline in outlines])
     else:
+        # A chain is round about its axis. Its widths were seen in the section's plane.
+        across = np.cross(axes[0], [0, 0, 1]) if abs(axes[0, 2]) < 0.999 else axes[1]
+        axes = np.array([axes[0], across / np.linalg.norm(across)])
         along = points @ axes[0]
         flat = np.column_stack([np.tile(along, 2), np.concatenate([radius, -radius])])
         style, gap, widths = "cylinders", 0.0, radius[np.argsort(along)]
@@ -82,21 +93,26 @@ def describe_soma(
         hull = flat[ConvexHull(flat).vertices]
     except QhullError:  # Points on one line with no thickness have no area to measure.
         return origin, float(radius.max()), Soma(ids=ids)
-    rim = _evenly_spaced(hull)
-    middle_2d = rim.mean(axis=0)
-    extents = np.ptp((hull - middle_2d) @ _principal_axes(rim - middle_2d).T, axis=0)
+    middle_2d, mean_distance, length, width = _measure(hull)
     is_stack = len(widths) >= 3 and np.ptp(widths) > 0.1 * widths.max()
     soma = Soma(
         style=style,
         ids=ids,
         silhouette=(hull - middle_2d) @ axes[:2],
-        length_um=float(extents.max()),
-        width_um=float(extents.min()),
+        length_um=length,
+        width_um=width,
         gap=gap,
         end_width=float(max(widths[0], widths[-1]) / widths.max()) if is_stack else 0.0,
     )
-    mean_distance = float(np.linalg.norm(rim - middle_2d, axis=1).mean())
     return origin + middle_2d @ axes[:2], mean_distance, soma
+
+
+def _measure(silhouette: Floats) -> tuple[Floats, float, float, float]:
+    """A flat outline's centre, its mean distance from there, its length and its width."""
+    rim = _evenly_spaced(silhouette)
+    middle = rim.mean(axis=0)
+    width, length = np.sort(np.ptp(silhouette @ _principal_axes(rim - middle)[:2].T, axis=0))
+    return middle, float(np.linalg.norm(rim - middle, axis=1).mean()), float(length), float(width)
 
 
 def _is_sphere(xyz: Floats, radius: Floats) -> bool:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
+Names = NDArray[np.str_]
 
 
 class Record(BaseModel):

@@ -10,13 +10,9 @@ from typing import Self
 
 from venmorph.errors import ReadError
 from venmorph.io import limits
+from venmorph.io.formats import TITLES, format_of
 from venmorph.io.reader import Upload, load
 
-_SUFFIXES = tuple(
-    suffix + packing
-    for suffix in (".swc", ".eswc", ".asc", ".xml", ".h5", ".dat")
-    for packing in ("", ".gz")
-)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
@@ -68,7 +64,7 @@ class Listing:
     def _is_wanted(self, name: str) -> bool:
         if any(part.startswith((".", "__MACOSX")) and part.strip(".") for part in name.split("/")):
             return False  # What file managers leave behind is nobody's data.
-        is_wanted = name.lower().endswith((*_SUFFIXES, ".zip"))
+        is_wanted = format_of(name) is not None or name.lower().endswith(".zip")
         if not is_wanted:
             self.skipped.append(_valid_text(name))
         return is_wanted
@@ -86,7 +82,7 @@ class Listing:
             for i, member in enumerate(members)
             if not member.filename.endswith("/") and self._is_wanted(member.filename)
         ]
-        fault = "The zip holds no SWC, ASC, XML or H5 file."
+        fault = f"The zip holds no {TITLES} file."
         self.entries += found or [Entry(name, path, fault=fault)]
 
 

@@ -8,6 +8,7 @@ from venmorph.core.neuron import Kind
 from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.neurolucida import Contour, Point, finish
+from venmorph.io.text import decode
 from venmorph.io.tracing import ENDINGS, TREE_KINDS, Tracing, TracingBuilder
 
 # A list with no list inside it, such as a point or a tag, is one token.
@@ -25,10 +26,10 @@ class _Level:
     last: int
 
 
-def parse_asc(text: str) -> Tracing:
+def parse_asc(data: bytes) -> Tracing:
     """Read the trees and the soma. Spines, markers and other outlines are not part of the cell."""
     builder, contours = TracingBuilder(), []
-    tokens = _tokens(text)
+    tokens = _tokens(decode(data))
     for token, line in tokens:
         if token == "(":
             contours += _read_object(tokens, line, builder)
@@ -43,7 +44,7 @@ def parse_asc(text: str) -> Tracing:
 
 def _tokens(text: str) -> Iterator[Token]:
     line = 1
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\x00\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     limits.check_node_count(text.count("(") // 3)  # Room for splits, spines and markers.
     for match in _TOKEN.finditer(text):
         token = match.group()

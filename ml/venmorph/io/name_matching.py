@@ -5,7 +5,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-_ENDINGS = re.compile(r"(\.cng)?(\.(e?swc|asc|xml|h5))?(\.gz)?(?=(#\d+)?$)")
+from venmorph.io.formats import without_ending
+
+_CNG = re.compile(r"\.cng(?=(#\d+)?$)")  # NeuroMorpho.Org adds this to every name.
 
 
 class NameIndex:
@@ -35,7 +37,7 @@ def _plain(name: str) -> str:
 
 def _forms(name: str) -> tuple[str, ...]:
     base = _plain(name).rpartition("/")[2]
-    return name, _plain(name), base, _ENDINGS.sub("", base)
+    return name, _plain(name), base, _CNG.sub("", without_ending(base))
 
 
 def _same_folder(first: str, second: str) -> bool:

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import json
 import re
 import unicodedata
 import zlib
@@ -15,6 +14,7 @@ import numpy as np
 
 from venmorph.core.types import Floats
 from venmorph.errors import ReadError
+from venmorph.io.text import decode
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _NEGATIVE_NUMBER = re.compile(r"-[\d.,]+([eE][-+]?\d+)?")
@@ -124,12 +124,7 @@ def read_sheet(
     """Read CSV or TSV. The header is the first row that has all the required columns."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ReadError(f"{source} is a workbook. Save the sheet as CSV (UTF-8).")
-    try:
-        text = data.decode(json.detect_encoding(data)).rstrip("\x1a\x00")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ReadError(f"{source} is not in UTF-8. Save it as CSV (UTF-8).", line) from None
-    text = unicodedata.normalize("NFC", text)  # macOS writes ü as u and a mark.
+    text = unicodedata.normalize("NFC", decode(data))  # macOS writes ü as u and a mark.
     wanted = {column_key(name) for name in required}
     try:
         for separator in ",;\t|":

@@ -8,14 +8,15 @@ from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.swc_text import COLUMNS, parse_table
+from venmorph.io.text import decode
 from venmorph.io.tracing import Tracing
 
 _LARGEST_EXACT_ID = 2**53
 
 
-def parse_swc(text: str) -> Tracing:
+def parse_swc(data: bytes) -> Tracing:
     """Read the nodes of an SWC file, in any row order and any numbering."""
-    table, lines = parse_table(text)
+    table, lines = parse_table(decode(data))
     _check_values(table, lines)
     table, lines, repeated_ids = _drop_repeated_rows(table, lines)
     ids, parent_ids = table[:, 0].astype(np.int64), table[:, 6].astype(np.int64)
@@ -103,6 +104,14 @@ def format_swc(neuron: Neuron, comment: str = "") -> str:
     """Write standard SWC: ids from 1, parents first, the soma as the root.
 
     A soma with a shape is written as its silhouette, so that reading it back keeps the shape.
+
+    Examples
+    --------
+    >>> cell = venmorph.read(venmorph.Upload("cell.swc", b"7,3,0,9,0,1,5\\n5,1,0,0,0,8,-1"))
+    >>> print(format_swc(cell), end="")
+    # id type x y z radius parent
+    1 1 0.0000 0.0000 0.0000 8.0000 -1
+    2 3 0.0000 9.0000 0.0000 1.0000 1
     """
     xyz, radius, kind, parent = neuron.xyz, neuron.radius, neuron.kind, neuron.parent
     if neuron.soma is not None and (n := len(neuron.soma.silhouette)):

@@ -12,7 +12,6 @@ from venmorph.errors import ReadError
 from venmorph.io import limits
 
 COLUMNS = ("id", "type", "x", "y", "z", "radius", "parent")
-_STANDARD_ROW = np.dtype(list(zip(COLUMNS, "qqddddq", strict=True)))
 _NAMES = {
     "id": "id n index nodeid node pointno sample sampleid samplenumber no",
     "type": "type t label structure structureid structureidentifier swctype nodetype",
@@ -28,8 +27,8 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_VALUE = {"", "na", "n/a", "null", "none"}
 _MAX_TITLE_ROWS = 50
 _MAX_FIELDS = 200
-# What spreadsheets and word processors leave behind: padding, a DOS end mark, typeset signs.
-_TYPESET = {"\x1a": "", "\x00": "", "\ufeff": "", "\u200b": "", "\u00a0": " ", "\u2212": "-"}
+# What spreadsheets and word processors leave behind: invisible marks and typeset signs.
+_TYPESET = {"\ufeff": "", "\u200b": "", "\u00a0": " ", "\u2212": "-"}
 # #REF! and its like are lost numbers. Taken for comments, they would hide the rest of their row.
 _SPREADSHEET_ERROR = re.compile(r"#(?=([A-Z/0]{3,8}[!?]|N/A)([,;\t]|$))", re.MULTILINE)
 
@@ -41,21 +40,23 @@ def parse_table(text: str) -> tuple[Floats, Ints]:
     text = _SPREADSHEET_ERROR.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     limits.check_node_count(text.count("\n") // 3)  # Room for blank lines and comments.
     rows = text.rstrip().split("\n")
-    return _parse_standard(rows) or _parse_dialect(rows)
+    return _parse_plain(rows) or _parse_dialect(rows)
 
 
-def _parse_standard(rows: list[str]) -> tuple[Floats, Ints] | None:
-    """The quickest way, for comments followed by nothing but standard rows."""
+def _parse_plain(rows: list[str]) -> tuple[Floats, Ints] | None:
+    """The quick way, for numbers and comments. `_parse_dialect` reads or explains the rest."""
     first = next((i for i, row in enumerate(rows) if row[:1] not in ("#", "")), 0)
-    if len(rows[first].split(maxsplit=7)) != 7 or len(rows) - first > limits.MAX_NODES:
+    if not 7 <= len(rows[first].partition("#")[0].split(maxsplit=_MAX_FIELDS)) <= _MAX_FIELDS:
         return None
     try:
-        records = np.loadtxt(rows[first:], _STANDARD_ROW, comments=None, ndmin=1)
+        table = np.loadtxt(rows[first:], ndmin=2)
     except ValueError:
         return None
-    if len(records) != len(rows) - first:
-        return None  # Blank lines were skipped, so the line numbers would be wrong.
-    return np.column_stack([records[name] for name in COLUMNS]), np.arange(first, len(rows)) + 1
+    limits.check_node_count(len(table))
+    lines = np.arange(first, len(rows)) + 1
+    if len(table) < len(lines):
+        lines = lines[[bool(row.partition("#")[0].strip()) for row in rows[first:]]]
+    return table[:, :7], lines
 
 
 def _parse_dialect(rows: list[str]) -> tuple[Floats, Ints]:
@@ -77,11 +78,9 @@ def _parse_dialect(rows: list[str]) -> tuple[Floats, Ints]:
     limits.check_node_count(len(rows))
 
     separator = _separator(rows[0])
-    table = _parse_plain(rows) if separator is None and not header else None
-    if table is None:
-        columns, has_diameters = _columns(_split(header, separator))
-        table = _parse_any(rows, lines, separator, columns)
-        table[:, 5] /= 2 if has_diameters else 1
+    columns, has_diameters = _columns(_split(header, separator))
+    table = _parse_any(rows, lines, separator, columns)
+    table[:, 5] /= 2 if has_diameters else 1
     return table, lines
 
 
@@ -131,16 +130,6 @@ def _columns(header: list[str]) -> tuple[list[int], bool]:
             f"Name them {', '.join(COLUMNS)}."
         )
     return list(range(7)), has_diameters
-
-
-def _parse_plain(rows: list[str]) -> Floats | None:
-    """A quick way, for rows of plain numbers. `_parse_any` reads or explains the rest."""
-    if not 7 <= len(rows[0].split(maxsplit=_MAX_FIELDS)) <= _MAX_FIELDS:
-        return None
-    try:
-        return np.loadtxt(rows, ndmin=2, comments=None)[:, :7]
-    except ValueError:
-        return None
 
 
 def _parse_any(rows: list[str], lines: Ints, separator: str | None, columns: list[int]) -> Floats:

@@ -1,6 +1,6 @@
-"""A model folder: a manifest with checksums, the table models, and perhaps a network.
+"""A model folder: a manifest that lists the voters, and their files.
 
-Nothing in one is code or pickle: only JSON, NumPy arrays and an ONNX graph.
+Nothing in one is code or pickle: only JSON, NumPy arrays and ONNX graphs.
 """
 
 import hashlib
@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -16,19 +16,17 @@ from pydantic import Field
 import venmorph_models
 from venmorph.core.types import Record
 from venmorph.errors import ModelError
-from venmorph.models.cnn import ServedNetwork
+from venmorph.io import Upload, read
 from venmorph.models.features import FEATURES
+from venmorph.models.prepared import PreparedCell
 from venmorph.models.reference import ReferenceGroup
-from venmorph.models.table import TABLE_MODELS, TableModel
-from venmorph.render.views import SIZE_PX
+from venmorph.models.voters import KINDS, Seat, Voter, combine, seats_of
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 NETWORK = "vgg16_bn.onnx"
 SHIPPED = Path(venmorph_models.__file__).parent
-# Fixed before any verdict was computed. The table models fall to chance on an unseen lab,
-# so they can temper the network but not overrule a sure one.
-TABLE_WEIGHT = 1 / 3
+_TRIAL_CELL = Upload("trial.swc", b"1 1 0 0 0 9 -1\n2 3 0 9 0 2 1\n3 3 0 99 0 1 2")
 
 
 class Manifest(Record):
@@ -37,21 +35,42 @@ class Manifest(Record):
     format: int = FORMAT
     classes: tuple[str, ...] = Field(min_length=2)
     features: tuple[str, ...] = FEATURES
-    table_weight: float = Field(TABLE_WEIGHT, ge=0, le=1)
-    """The table models' share of the verdict where there is a network. It has the rest."""
+    voters: tuple[Seat, ...] = Field(min_length=1)
     cortical_only: bool = True
     """Whether cells that are no cortical projection neuron are `undetermined`."""
     trained_on: str
     reference: tuple[ReferenceGroup, ...]
-    checksums: dict[str, str]
+    checksums: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], str]
     """The SHA-256 of each model file."""
+    table_weight: float | None = None
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        if stored["format"] not in (1, FORMAT) or tuple(stored["features"]) != FEATURES:
+            raise ModelError(
+                f"{folder} is in model format {stored['format']}, and this venmorph reads up to "
+                f"format {FORMAT} with its own features. Upgrade venmorph."
+            )
+        return cls.model_validate(_from_format_1(stored) if stored["format"] == 1 else stored)
 
     @property
     def version(self) -> str:
         """Changes whenever a weight or the rule does."""
-        decisive = [self.checksums, self.classes, self.table_weight, self.cortical_only]
+        weights = self.table_weight or [seat.weight for seat in self.voters]
+        decisive = [self.checksums, self.classes, weights, self.cortical_only]
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
         return f"{self.format}-{digest[:10]}"
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 always had these six table models, and perhaps the network."""
+    titles = ("BART", "C5.0", "Random forest", "XGBoost", "SVM", "MARS")
+    tables = dict(
+        zip(("bart", "c50", "random_forest", "xgboost", "svm", "mars"), titles, strict=True)
+    )
+    network = NETWORK if NETWORK in stored["checksums"] else None
+    return stored | {"voters": seats_of(tables, network, stored["table_weight"])}
 
 
 @dataclass(frozen=True)
@@ -59,37 +78,36 @@ class Models:
     """A loaded model folder."""
 
     manifest: Manifest
-    tables: dict[str, TableModel]
-    network: ServedNetwork | None
+    voters: tuple[Voter, ...]
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        """Load a folder, after checking each file against the manifest."""
+    def load(cls, folder: str | Path) -> Self:
+        """Load a folder from `venmorph train`, after checking each file against the manifest.
+
+        Examples
+        --------
+        >>> models = venmorph.Models.load(SHIPPED)
+        >>> [seat.title for seat in models.manifest.voters[:3]]
+        ['BART', 'C5.0', 'Random forest']
+        """
+        folder = Path(folder)
         try:
-            manifest = _read_manifest(folder)
-            files = _model_files(folder)
-            if {path.name: checksum(path) for path in files} != manifest.checksums:
+            manifest = Manifest.read(folder)
+            kinds = {seat.file: KINDS[seat.kind] for seat in manifest.voters}
+            if any(manifest.checksums[file] != checksum(folder / file) for file in kinds):
                 raise ModelError(f"The files in {folder} do not match its manifest's checksums.")
-            tables = {
-                name: model.load(folder / f"{name}.npz") for name, model in TABLE_MODELS.items()
-            }
-            has_network = NETWORK in manifest.checksums
-            network = ServedNetwork((folder / NETWORK).read_bytes()) if has_network else None
-            models = cls(manifest, tables, network)
-            models._try_out()
+            loaded = {file: kind.load(folder / file) for file, kind in kinds.items()}
+            voters = tuple(KINDS[seat.kind](seat, loaded[seat.file]) for seat in manifest.voters)
+            # A trial finds a model that does not fit its manifest now, and warms the others up.
+            trial = PreparedCell(read(_TRIAL_CELL))
+            votes = {voter.seat.key: voter.vote(trial).probabilities for voter in voters}
+            if np.shape(combine(manifest.voters, votes)) != (len(manifest.classes),):
+                raise ValueError("the models do not have the manifest's classes")
         except ModelError:
             raise
         except Exception as error:  # NumPy and ONNX Runtime have many ways to refuse a file.
             raise ModelError(f"{folder} is not a whole model folder: {error}") from None
-        return models
-
-    def _try_out(self) -> None:
-        """Find a model that does not fit its manifest now, and warm the others up."""
-        votes = [model.probabilities(np.ones((1, len(FEATURES)))) for model in self.tables.values()]
-        if self.network is not None:
-            votes.append(self.network.read(np.zeros((1, SIZE_PX, SIZE_PX))).probabilities)
-        if any(vote.shape != (1, len(self.manifest.classes)) for vote in votes):
-            raise ValueError("a model does not have the manifest's classes")
+        return cls(manifest, voters)
 
 
 @cache
@@ -98,24 +116,10 @@ def load_models(folder: Path | None) -> Models:
     return Models.load(folder or SHIPPED)
 
 
-def save_models(
-    folder: Path,
-    tables: dict[str, TableModel],
-    reference: tuple[ReferenceGroup, ...],
-    trained_on: str,
-    cortical_only: bool = True,
-) -> Manifest:
-    """Write the table models, and a manifest that also covers any network already there."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, model in tables.items():
-        model.save(folder / f"{name}.npz")
-    manifest = Manifest(
-        classes=next(iter(tables.values())).classes_.tolist(),
-        cortical_only=cortical_only,
-        trained_on=trained_on,
-        reference=reference,
-        checksums={path.name: checksum(path) for path in _model_files(folder)},
-    )
+def write_manifest(folder: Path, voters: list[Seat], **about: Any) -> Manifest:
+    """Finish a folder whose model files are in place."""
+    checksums = {seat.file: checksum(folder / seat.file) for seat in voters}
+    manifest = Manifest(voters=voters, checksums=checksums, **about)
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
     return manifest
 
@@ -123,18 +127,3 @@ def save_models(
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _model_files(folder: Path) -> list[Path]:
-    names = [*(f"{name}.npz" for name in TABLE_MODELS), NETWORK]
-    return [folder / name for name in names if (folder / name).exists()]
-
-
-def _read_manifest(folder: Path) -> Manifest:
-    stored = json.loads((folder / MANIFEST).read_bytes())
-    if stored["format"] != FORMAT or tuple(stored["features"]) != FEATURES:
-        raise ModelError(
-            f"{folder} is in model format {stored['format']}, and this venmorph reads format "
-            f"{FORMAT} with its own features. Upgrade venmorph."
-        )
-    return Manifest.model_validate(stored)

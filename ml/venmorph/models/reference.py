@@ -1,12 +1,10 @@
 """The spread of each feature in the training cells, group by group, to place a new cell in."""
 
-from typing import Literal
-
 import numpy as np
-from numpy.typing import NDArray
 
-from venmorph.core.types import Floats, Record
+from venmorph.core.types import Floats, Names, Record
 from venmorph.models.features import FEATURES, READABLE_NAMES
+from venmorph.results import Placement, Range
 
 _PERCENTILES = np.arange(0, 101, 5)
 
@@ -23,31 +21,7 @@ class ReferenceGroup(Record):
     """For each feature, every fifth percentile from 0 to 100."""
 
 
-class Range(Record):
-    """Where a value lies among the cells of one class from one archive."""
-
-    archive: str
-    label: str
-    n: int
-    like_for_like: bool
-    p5: float
-    median: float
-    p95: float
-    position: Literal["below", "within", "above"]
-    """Against the range from the 5th to the 95th percentile."""
-
-
-class Placement(Record):
-    """One morphometric of the cell against the training cells."""
-
-    name: str
-    value: float
-    ranges: tuple[Range, ...]
-
-
-def summarise(
-    features: Floats, labels: NDArray[np.str_], archives: NDArray[np.str_]
-) -> tuple[ReferenceGroup, ...]:
+def summarise(features: Floats, labels: Names, archives: Names) -> tuple[ReferenceGroup, ...]:
     groups = []
     for archive, label in sorted(set(zip(archives.tolist(), labels.tolist(), strict=True))):
         rows = features[(archives == archive) & (labels == label)]

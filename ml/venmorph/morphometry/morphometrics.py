@@ -1,120 +1,110 @@
-"""True quantities with units, for the whole cell and for its dendrites and axon apart."""
+"""The table of true quantities. Results, CSV files, the page, reports and the docs all use it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron, angles_deg, norm
-from venmorph.core.types import Floats, Mask
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats, Ints, Mask
+from venmorph.morphometry.part import Part
+from venmorph.results import Morphometrics
 
-Morphometrics = dict[str, int | float | None]
 
-_OF_EACH_PART = (
-    "n_stems",
-    "n_forks",
-    "n_tips",
-    "total_length_um",
-    "surface_um2",
-    "volume_um3",
-    "mean_diameter_um",
-    "max_reach_um",
-    "max_path_um",
-    "max_branch_order",
-    "mean_contraction",
-    "mean_partition_asymmetry",
-    "mean_fork_angle_deg",
+@dataclass(frozen=True)
+class Quantity:
+    """`measure` takes a `Part`, and gives None or an empty array for what the file cannot tell."""
+
+    key: str
+    title: str
+    unit: str
+    definition: str
+    measure: Callable[[Part], Any]
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+
+def _largest(values: Floats | Ints) -> Any:
+    return values.max() if len(values) else None
+
+
+def _mean(values: Floats) -> Any:
+    return values.mean() if len(values) else None
+
+
+def _over_segments(amount: Callable[[Floats, Floats, Floats], Floats]) -> Callable[[Part], Any]:
+    """The sum of a function of each segment's length and its two radii."""
+    return lambda part: part.frusta and amount(*part.frusta).sum()
+
+
+# fmt: off
+OF_THE_CELL = (
+    Quantity("n_nodes", "Nodes", "", "Points in the file",
+        lambda p: p.nodes.sum() + (len(p.neuron.soma.ids) if p.neuron.soma else 0)),
+    Quantity("soma_radius_um", "Soma radius", "µm",
+        "A sphere's radius, or the mean distance from the centre to the soma's silhouette",
+        lambda p: p.neuron.soma and p.neuron.radius[0]),
+    Quantity("soma_length_um", "Soma length", "µm",
+        "The silhouette along its long axis. Null for a sphere",
+        lambda p: p.neuron.soma and p.neuron.soma.length_um),
+    Quantity("soma_width_um", "Soma width", "µm",
+        "The silhouette across its long axis. Null for a sphere",
+        lambda p: p.neuron.soma and p.neuron.soma.width_um),
 )
-NAMES = (
-    *("n_nodes", "soma_radius_um", "soma_length_um", "soma_width_um"),
-    *(prefix + name for prefix in ("", "dendrite_", "axon_") for name in _OF_EACH_PART),
+OF_EACH_PART = (
+    Quantity("n_stems", "Stems", "", "Neurites that leave the soma",
+        lambda p: p.nodes[p.neuron.stems].sum()),
+    Quantity("n_forks", "Forks", "",
+        "Nodes with two or more children. An axon that leaves a dendrite is no dendritic fork",
+        lambda p: (p.n_children >= 2).sum()),
+    Quantity("n_tips", "Tips", "", "Nodes with no children", lambda p: (p.n_children == 0).sum()),
+    Quantity("total_length_um", "Length", "µm",
+        "Cable, without the link from the soma to each stem", lambda p: p.length),
+    Quantity("surface_um2", "Surface", "µm²", "Each segment is a frustum between its two nodes",
+        _over_segments(lambda length, a, b: np.pi * (a + b) * np.hypot(length, a - b))),
+    Quantity("volume_um3", "Volume", "µm³", "Of the same frusta",
+        _over_segments(lambda length, a, b: np.pi / 3 * length * (a**2 + a * b + b**2))),
+    Quantity("mean_diameter_um", "Mean diameter", "µm", "Weighted by length",
+        _over_segments(lambda length, a, b: (a + b) * length / length.sum())),
+    Quantity("max_reach_um", "Reach", "µm", "The furthest node, straight from the soma's centre",
+        lambda p: _largest(p.neuron.radial_distance[p.on_soma])),
+    Quantity("max_path_um", "Longest path", "µm", "Along the cable, from the stem's start",
+        lambda p: _largest(p.neuron.path_distance[p.on_soma])),
+    Quantity("max_branch_order", "Highest branch order", "", "The most forks above any node",
+        lambda p: _largest(p.branch_orders)),
+    Quantity("mean_contraction", "Contraction", "", "Chord over path: the mean over the sections",
+        lambda p: _mean(p.contractions)),
+    Quantity("mean_partition_asymmetry", "Partition asymmetry", "",
+        "|a − b| / (a + b − 2) for the tips on the two sides of a fork: the mean over the forks",
+        lambda p: _mean(p.asymmetries)),
+    Quantity("mean_fork_angle_deg", "Fork angle", "°",
+        "Between the far ends of a fork's two sections: the mean over the forks",
+        lambda p: _mean(p.fork_angles)),
 )
+# fmt: on
+
+# The prefix of each part's keys, its title, and its nodes.
+PARTS: dict[str, tuple[str, Callable[[Neuron], Mask]]] = {
+    "": ("All neurites", lambda neuron: neuron.is_neurite),
+    "dendrite_": ("Dendrites", lambda neuron: neuron.is_dendrite),
+    "axon_": ("Axon", lambda neuron: neuron.is_axon),
+}
+QUANTITIES = {quantity.key: quantity for quantity in OF_THE_CELL} | {
+    prefix + q.key: replace(q, key=prefix + q.key, title=f"{title}: {q.title.lower()}")
+    for prefix, (title, _) in PARTS.items()
+    for q in OF_EACH_PART
+}
 
 
 def morphometrics(neuron: Neuron) -> Morphometrics:
-    """Measure a cell. Names with no prefix cover all its neurites, detached pieces included.
-
-    Length, forks and tips follow NeuroM: the link from the soma to a stem is not cable, and a
-    fork is a node with two or more children. A quantity that the file cannot give is None.
-    """
-    soma = neuron.soma
-    values: Morphometrics = {
-        "n_nodes": int(neuron.is_neurite.sum()) + (len(soma.ids) if soma else 0),
-        "soma_radius_um": float(neuron.radius[0]) if soma else None,
-        "soma_length_um": soma.length_um if soma else None,
-        "soma_width_um": soma.width_um if soma else None,
-    }
-    measurer = _Measurer(neuron)
-    whole = measurer.measure(neuron.is_neurite)
-    has_axon = neuron.is_axon.any()
-    parts = {
-        "": whole,
-        "dendrite_": measurer.measure(neuron.is_dendrite) if has_axon else whole,
-        "axon_": measurer.measure(neuron.is_axon),
-    }
-    return values | {
-        prefix + name: value for prefix, part in parts.items() for name, value in part.items()
-    }
-
-
-class _Measurer:
-    """Works out each node's, section's and fork's quantities once, to be summed over parts."""
-
-    def __init__(self, neuron: Neuron) -> None:
-        self.neuron = neuron
-        length, radius = neuron.segment_length, neuron.radius
-        # Each segment is a frustum between the radii of its two nodes.
-        above = np.where(neuron.has_segment, radius[neuron.parent], radius)
-        self.surface = np.pi * (radius + above) * np.hypot(length, radius - above)
-        self.volume = np.pi / 3 * length * (radius**2 + radius * above + above**2)
-        self.diameter_by_length = (radius + above) * length
-
-        starts, self.ends = neuron.section_starts, neuron.section_ends
-        origins = np.where(neuron.has_segment[starts], neuron.parent[starts], starts)
-        self.section_length = neuron.path_distance[self.ends] - neuron.path_distance[origins]
-        self.chord = norm(neuron.xyz[self.ends] - neuron.xyz[origins])
-
-    def measure(self, part: Mask) -> Morphometrics:
-        neuron = self.neuron
-        length = float(neuron.segment_length[part].sum())
-        radii = neuron.radius[part]
-        has_radii = length > 0 and neuron.has_radii and radii.max() > 0
-        # Where the axon leaves a dendrite, the dendrite itself does not fork.
-        children = np.bincount(neuron.parent[part] + 1, minlength=len(neuron) + 1)[1:]
-        is_fork = part & (children >= 2)
-        is_tip = part & (children == 0)
-        order = neuron.sum_above(is_fork) - is_fork
-
-        pairs = np.flatnonzero(is_fork & (neuron.n_children == 2))
-        left = pairs + 1
-        right = neuron.subtree_end[left]
-        tips = neuron.sum_below(is_tip)
-        asymmetry = np.abs(tips[left] - tips[right]) / np.maximum(tips[left] + tips[right] - 2, 1)
-        far_left, far_right = (
-            neuron.xyz[self.ends[np.searchsorted(self.ends, child)]] - neuron.xyz[pairs]
-            for child in (left, right)
-        )
-        sections = part[self.ends] & (self.section_length > 1e-9)
-        on_soma = part & neuron.is_attached & (neuron.soma is not None)
-        return {
-            "n_stems": int(part[neuron.stems].sum()),
-            "n_forks": int(is_fork.sum()),
-            "n_tips": int(is_tip.sum()),
-            "total_length_um": length,
-            "surface_um2": float(self.surface[part].sum()) if has_radii else None,
-            "volume_um3": float(self.volume[part].sum()) if has_radii else None,
-            "mean_diameter_um": (
-                float(self.diameter_by_length[part].sum() / length) if has_radii else None
-            ),
-            "max_reach_um": _largest(neuron.radial_distance[on_soma]),
-            "max_path_um": _largest(neuron.path_distance[on_soma]),
-            "max_branch_order": int(order[part].max()) if len(radii) else None,
-            "mean_contraction": _mean(self.chord[sections] / self.section_length[sections]),
-            "mean_partition_asymmetry": _mean(asymmetry),
-            "mean_fork_angle_deg": _mean(angles_deg(far_left, far_right)),
-        }
-
-
-def _largest(values: Floats) -> float | None:
-    return float(values.max()) if len(values) else None
-
-
-def _mean(values: Floats) -> float | None:
-    return float(values.mean()) if len(values) else None
+    """Measure a cell, detached pieces included. Length, forks and tips follow NeuroM."""
+    whole = Part(neuron, neuron.is_neurite)
+    values = {quantity.key: quantity.measure(whole) for quantity in OF_THE_CELL}
+    for prefix, (_, nodes_of) in PARTS.items():
+        nodes = nodes_of(neuron)
+        part = whole if np.array_equal(nodes, whole.nodes) else Part(neuron, nodes)
+        values |= {prefix + quantity.key: quantity.measure(part) for quantity in OF_EACH_PART}
+    return {key: v.item() if isinstance(v, np.generic) else v for key, v in values.items()}

@@ -18,11 +18,12 @@ _NEED_TRUE_SCALE: tuple[Check, ...] = (
     depth.flat,
     topology.distant_stems,
     topology.dense_branching,
-    completeness.too_little_dendrite,
+    completeness.sparse_arbor,
     completeness.cut_apical,
 )
 _ANY_SCALE: tuple[Check, ...] = (
     cell_body.missing,
+    completeness.no_dendrites,
     cell_body.open_outline,
     size.radii,
     topology.loose_pieces,

@@ -11,21 +11,22 @@ from venmorph.qc.thresholds import Thresholds
 _TUFT_STARTS_AT = 0.6
 
 
-def too_little_dendrite(neuron: Neuron, limits: Thresholds) -> Flags:
-    length = neuron.segment_length[neuron.is_dendrite].sum()
-    measure = {"value": length, "threshold": limits.min_dendrite_length_um, "unit": "µm"}
+def no_dendrites(neuron: Neuron, limits: Thresholds) -> Flags:
+    advice = "Trace the dendrites, or give them type 3 (basal) or 4 (apical)."
     if not neuron.is_dendrite.any():
         found = "every neurite is typed as axon" if neuron.is_axon.any() else "it has only a soma"
-        yield flag(
-            neuron,
-            ROOT,
-            "no_dendrites",
-            "error",
-            f"The file has no dendrites: {found}.",
-            "Trace the dendrites, or give them type 3 (basal) or 4 (apical).",
-            **measure,
-        )
-    elif length < limits.min_dendrite_length_um:
+        message = f"The file has no dendrites: {found}."
+    elif neuron.soma is not None and not neuron.dendritic_tree.segment_length.any():
+        message, advice = "No dendrite is joined to the soma.", "Link each stem to the soma."
+    else:
+        return
+    measure = {"value": 0, "threshold": limits.min_dendrite_length_um, "unit": "µm"}
+    yield flag(neuron, ROOT, "no_dendrites", "error", message, advice, **measure)
+
+
+def sparse_arbor(neuron: Neuron, limits: Thresholds) -> Flags:
+    length = neuron.segment_length[neuron.is_dendrite].sum()
+    if 0 < length < limits.min_dendrite_length_um:
         yield flag(
             neuron,
             neuron.is_tip & neuron.is_dendrite,
@@ -33,7 +34,9 @@ def too_little_dendrite(neuron: Neuron, limits: Thresholds) -> Flags:
             "warning",
             f"The dendrites add up to only {length:.0f} µm.",
             "Check the impregnation. A poorly stained pyramidal cell can look like a VEN.",
-            **measure,
+            value=length,
+            threshold=limits.min_dendrite_length_um,
+            unit="µm",
         )
 
 

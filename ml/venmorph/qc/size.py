@@ -50,7 +50,7 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
 
 def radii(neuron: Neuron, limits: Thresholds) -> Flags:
     dendrites = np.flatnonzero(neuron.is_dendrite)
-    if len(dendrites) < 2:
+    if not neuron.segment_length[dendrites].any():
         return
     values, counts = np.unique(neuron.radius[dendrites], return_counts=True)
     usual, share = values[counts.argmax()], counts.max() / len(dendrites)

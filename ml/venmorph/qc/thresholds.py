@@ -6,7 +6,14 @@ from venmorph.core.types import Record
 
 
 class Thresholds(Record):
-    """Settings of the quality checks. They change flags and review reasons, never a label."""
+    """Settings of the quality checks. A cell with an error flag is `undetermined`.
+
+    Examples
+    --------
+    >>> strict = venmorph.Thresholds(max_reach_um=100)
+    >>> venmorph.classify(examples / "synthetic_ven.swc", thresholds=strict).label
+    'undetermined'
+    """
 
     model_config = ConfigDict(allow_inf_nan=False)
 

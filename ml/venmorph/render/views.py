@@ -75,5 +75,5 @@ def render_parts(tree: Neuron, axes: Floats | None = None) -> Floats:
 
 def flatten(parts: Floats) -> Floats:
     """Merge the parts into one picture for each view."""
-    ink: Floats = np.minimum(parts[:, 0] + parts[:, 1:].max(axis=1), 1)
+    ink: Floats = np.minimum(parts[..., 0, :, :] + parts[..., 1:, :, :].max(axis=-3), 1)
     return ink

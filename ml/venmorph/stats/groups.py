@@ -15,21 +15,22 @@ from venmorph.errors import ReadError
 from venmorph.io.name_matching import NameIndex
 from venmorph.io.sheets import Sheet, read_sheet
 from venmorph.labels import UNDETERMINED, VON_ECONOMO
+from venmorph.morphometry.morphometrics import QUANTITIES
 from venmorph.stats import donors as statistics
 from venmorph.stats.donors import Estimate
 
 SHARE = "ven_share"
-MEASURES = {
-    SHARE: "Share of VENs",
-    "soma_radius_um": "Soma radius (µm)",
-    "dendrite_n_stems": "Stems",
-    "dendrite_n_forks": "Forks",
-    "dendrite_total_length_um": "Dendritic length (µm)",
-    "dendrite_max_reach_um": "Reach (µm)",
-    "dendrite_mean_diameter_um": "Mean diameter (µm)",
-}
+MORPHOMETRICS = (
+    "soma_radius_um",
+    "dendrite_n_stems",
+    "dendrite_n_forks",
+    "dendrite_total_length_um",
+    "dendrite_max_reach_um",
+    "dendrite_mean_diameter_um",
+)
+MEASURES = {SHARE: "Share of VENs"} | {key: QUANTITIES[key].heading for key in MORPHOMETRICS}
 _CATEGORIES = ("region", "layer", "stain")
-_QUANTITIES = ("age", "age_years", "post_mortem_delay", "post_mortem_delay_h", "pmd", "pmi")
+_NUMBERS = ("age", "age_years", "post_mortem_delay", "post_mortem_delay_h", "pmd", "pmi")
 _MAX_GROUPS = 20
 _STANDING_NOTES = (
     "Cells picked by hand for tracing give no prevalence: a share of VENs describes the traced "
@@ -201,7 +202,7 @@ def _covariates(sheet: Sheet, rows: list[int], donors: list[str]) -> dict[str, s
         texts = sheet.text(column)
         counts = Counter(texts[row] or "not given" for row in rows)
         described[column] = ", ".join(f"{value} ({n})" for value, n in counts.most_common())
-    for column in (c for c in _QUANTITIES if c in sheet):
+    for column in (c for c in _NUMBERS if c in sheet):
         numbers = sheet.numbers(column, allow_empty=True)
         known = list(
             {donors[row]: numbers[row] for row in rows if np.isfinite(numbers[row])}.values()
@@ -230,6 +231,13 @@ def _cautions(
             for a, b in combinations(seen, 2)
             if seen[a] and seen[b] and not seen[a] & seen[b]
         ]
+    donor_of = sheet.names("donor")
+    donors = {name: {donor_of[row] for row in rows} for name, rows in rows_of.items()}
+    notes += [
+        f"{a} and {b} share only some donors, and no standard test fits that."
+        for a, b in combinations(donors, 2)
+        if donors[a] & donors[b] and donors[a] != donors[b]
+    ]
     if len({cell.model_version for cell in joined} - {None}) > 1:
         notes.append("The results come from different model versions. Score all cells with one.")
     return notes

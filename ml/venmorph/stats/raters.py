@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 def cohen_kappa(first: Sequence[str], second: Sequence[str]) -> float | None:
     """Two raters on the same items. None where chance alone would make them agree on all."""
-    n = len(first)
-    counts = Counter(second)
-    by_chance = sum(k * counts[label] for label, k in Counter(first).items())
-    agreed = sum(a == b for a, b in zip(first, second, strict=True))
-    return None if by_chance == n * n else (agreed * n - by_chance) / (n * n - by_chance)
+    from sklearn.metrics import (
+        cohen_kappa_score,  # Slow to import, and the service seldom needs it.
+    )
+
+    return float(cohen_kappa_score(first, second)) if len({*first, *second}) > 1 else None
 
 
 def fleiss_kappa(items: Sequence[Sequence[str]]) -> float | None:

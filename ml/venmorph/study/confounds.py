@@ -7,11 +7,11 @@ import numpy as np
 
 from venmorph.core.parallel import in_processes
 from venmorph.core.types import Floats, Ints, Mask
-from venmorph.models.table import TABLE_MODELS
 from venmorph.study import variables
 from venmorph.study.protocol import balanced_sample, called_ven
+from venmorph.training.estimators import TABLE_MODELS
 from venmorph.training.evaluation import label_from_group
-from venmorph.training.folds import stratified_folds
+from venmorph.training.folds import folds_of
 from venmorph.training.study_table import StudyTable
 
 MAX_REPEATS = 10
@@ -30,7 +30,7 @@ def lab_confounds(table: StudyTable, is_ven: Mask, n_repeats: int, seed: int) ->
         tasks = list(zip(seeds, plans, strict=True))
         return np.array(list(in_processes(partial(_right_when_held_out, features, is_ven), tasks)))
 
-    random_folds = [stratified_folds(strata, 5, s) for s in seeds]
+    random_folds = [folds_of(strata, 5, s) for s in seeds]
     mixed = held_out(leading, random_folds)
     unseen = held_out(leading, [np.unique(labs, return_inverse=True)[1]] * len(seeds))
     has_both = [lab for lab in np.unique(labs).tolist() if len(set(is_ven[labs == lab])) == 2]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from venmorph.models.table import TABLE_MODELS
 from venmorph.render.heatmap import to_data_uri
+from venmorph.training.estimators import TABLE_MODELS
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
 _MARKERS = "osD^vP"

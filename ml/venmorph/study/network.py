@@ -15,7 +15,7 @@ from venmorph.study.variables import PUBLISHED_NETWORK_ACCURACY
 from venmorph.training.cnn import train_network
 from venmorph.training.dataset import LabelledCells
 from venmorph.training.export import float_probabilities
-from venmorph.training.folds import stratified_folds
+from venmorph.training.folds import folds_of
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
@@ -45,7 +45,7 @@ def network_analysis(
     rows, gallery = [], []
     for v, view in enumerate(VIEWS):
         for n_folds in fold_counts:
-            folds = stratified_folds(cells.labels, n_folds, recipe.seed)
+            folds = folds_of(cells.labels, n_folds, recipe.seed)
             calls = np.zeros((len(cells), len(_MASKS)), int)
             for test in (folds == fold for fold in np.unique(folds)):
                 network = train_network(

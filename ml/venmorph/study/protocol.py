@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 from scipy.stats import rankdata
+from sklearn.inspection import permutation_importance
 
 from venmorph.core.parallel import in_processes
 from venmorph.core.types import Floats, Ints, Mask
-from venmorph.models.table import TABLE_MODELS
 from venmorph.study import variables
-from venmorph.training.folds import stratified_folds
+from venmorph.training.estimators import TABLE_MODELS
+from venmorph.training.folds import folds_of
 from venmorph.training.study_table import StudyTable
 
 CLASS_SIZE = 50
@@ -64,7 +65,7 @@ def _repeat(leading: Floats, every: Floats, is_ven: Mask, seed: int, number: int
     splits = {"paper_protocol": [(sample, np.setdiff1d(np.arange(len(is_ven)), sample))]}
     if number % CROSS_VALIDATE_EVERY == 0:
         for scheme, n_folds in (("two_fold", 2), ("five_fold", 5)):
-            folds = stratified_folds(is_ven[sample].astype(str), n_folds, number)
+            folds = folds_of(is_ven[sample].astype(str), n_folds, number)
             splits[scheme] = [
                 (sample[folds != fold], sample[folds == fold]) for fold in np.unique(folds)
             ]
@@ -74,21 +75,25 @@ def _repeat(leading: Floats, every: Floats, is_ven: Mask, seed: int, number: int
             right[scheme][:, test] = (
                 called_ven(leading, is_ven, train, test, number) == is_ven[test]
             )
-    return Repeat(dict(right), _ranks(every[sample], is_ven[sample], rng, number))
+    return Repeat(dict(right), rank_variables(every[sample], is_ven[sample], rng, number))
 
 
-def _ranks(features: Floats, is_ven: Mask, rng: Generator, seed: int) -> Floats:
+def rank_variables(features: Floats, is_ven: Mask, rng: Generator, seed: int) -> Floats:
     """Rank ten variables by how much shuffling each one raises the model's squared error.
 
     The study used each R package's own measure. One measure for all six makes them comparable.
     """
     drawn = rng.choice(features.shape[1], SET_SIZE, replace=False)
     rows = features[:, drawn]
-    shuffled = np.tile(rows, (SET_SIZE, 1, 1))
-    for i in range(SET_SIZE):
-        shuffled[i, :, i] = rng.permutation(rows[:, i])
     ranks = np.full((len(TABLE_MODELS), features.shape[1]), np.nan)
     for of_model, model in zip(ranks, TABLE_MODELS.values(), strict=True):
-        p_ven = model(seed).fit(rows, is_ven).predict_proba(shuffled.reshape(-1, SET_SIZE))[:, 1]
-        of_model[drawn] = rankdata(-((p_ven.reshape(SET_SIZE, -1) - is_ven) ** 2).mean(axis=1))
+        found = permutation_importance(
+            model(seed).fit(rows, is_ven),
+            rows,
+            is_ven,
+            scoring="neg_brier_score",
+            n_repeats=1,
+            random_state=seed,
+        )
+        of_model[drawn] = rankdata(-found.importances_mean)
     return ranks

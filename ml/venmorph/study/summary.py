@@ -10,10 +10,10 @@ from scipy.stats import mannwhitneyu, spearmanr
 
 from venmorph.core.types import Floats, Mask
 from venmorph.io.sheets import Sheet, column_key
-from venmorph.models.table import TABLE_MODELS
 from venmorph.stats.raters import fleiss_kappa
 from venmorph.study import variables
 from venmorph.study.protocol import SCHEMES, Repeat
+from venmorph.training.estimators import TABLE_MODELS
 from venmorph.training.study_table import StudyTable
 
 MISSED_BY = 5

@@ -10,6 +10,12 @@ __all__ = ["CELL_TYPES", "grow"]
 
 
 def grow(cell_type: str, seed: int | tuple[int, ...]) -> Neuron:
-    """Grow one cell of a type in `CELL_TYPES`, and trace it as a random laboratory would."""
+    """Grow one cell of a type in `CELL_TYPES`, and trace it as a random laboratory would.
+
+    Examples
+    --------
+    >>> venmorph.classify(grow("ven_many_stems", seed=1)).label
+    'von_economo'
+    """
     rng = np.random.default_rng(seed)
     return trace(CELL_TYPES[cell_type](rng), rng)

@@ -11,7 +11,7 @@ from venmorph.training.evaluation import Evaluation
 
 def describe_evaluation(evaluation: Evaluation) -> str:
     scores, classes = evaluation.verdict, evaluation.classes
-    per_class = list(scores.by_class[classes[0]])
+    per_class = list(next(iter(scores.by_class.values())))
     return "\n".join(
         [
             f"{evaluation.n_cells} cells. {evaluation.method}\n",
@@ -21,7 +21,10 @@ def describe_evaluation(evaluation: Evaluation) -> str:
             ),
             table(
                 ["Class", *per_class],
-                ([c, *map(_interval, scores.by_class[c].values())] for c in classes),
+                (
+                    [c, *map(_interval, of_class.values())]
+                    for c, of_class in scores.by_class.items()
+                ),
             ),
             table(
                 ["True class, called:", *classes],

@@ -13,7 +13,6 @@ from venmorph.core.types import Ints
 from venmorph.training.network import Network
 from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
-from venmorph.training.winograd import with_fast_convolutions
 
 log = logging.getLogger(__name__)
 # The head starts from nothing, so it must learn faster than the pretrained layers.
@@ -49,8 +48,6 @@ def train_network(
     network.to(memory_format=torch.channels_last).train()
     frozen, tuned = network.split(recipe.frozen_blocks)
     in_bfloat16 = _has_fast_bfloat16(device)
-    if device.type == "cpu" and not in_bfloat16:
-        frozen, tuned = with_fast_convolutions(frozen), with_fast_convolutions(tuned)
     head = [network.head.weight, network.bias]
     optimiser = torch.optim.Adam(
         [{"params": group} for group in (list(tuned.parameters()), head)], fused=True

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from venmorph.core.neuron import Neuron
-from venmorph.core.types import Floats, Ints
+from venmorph.core.types import Floats, Ints, Names
 from venmorph.errors import ReadError, VenmorphError
 from venmorph.io import ReadOptions, limits, read
 from venmorph.io.archives import Listing, Loader
@@ -17,8 +17,10 @@ from venmorph.io.name_matching import NameIndex
 from venmorph.io.sheets import Sheet, load_sheet, read_sheet
 from venmorph.labels import UNDETERMINED
 from venmorph.models.features import features_of_cell, features_of_rows
-from venmorph.training.study_table import Names, StudyTable
+from venmorph.qc import run_checks
+from venmorph.training.study_table import StudyTable
 from venmorph.verdict import scope
+from venmorph.verdict.preparation import prepare
 
 MIN_CELLS_IN_CLASS = 3
 _LABELS = "labels.csv"
@@ -144,10 +146,10 @@ def _of_files(
             except ReadError as error:
                 problems.append(f"{where} cannot be read: {error}")
                 continue
-            if obstacles := scope.obstacles(neuron, cortical_only=False):
+            if obstacles := scope.unusable_because(run_checks(neuron)):
                 notes.append(f"Left out {where}: {obstacles[0]}")
             else:
-                trees[row] = scope.judged_tree(neuron)
+                trees[row] = prepare(neuron).tree
     rows, groups = list(trees), {}
     for group, columns in _GROUP_COLUMNS.items():
         if column := next((c for c in columns if c in sheet and any(sheet.text(c))), None):

@@ -2,19 +2,23 @@
 
 import numpy as np
 from scipy.stats import chi2_contingency
+from sklearn.metrics import recall_score
+from sklearn.metrics.cluster import contingency_matrix
 
-from venmorph.core.types import Floats, Ints, Record
+from venmorph.core.types import Floats, Ints, Names, Record
 from venmorph.errors import VenmorphError
-from venmorph.models.folder import TABLE_WEIGHT, Models
+from venmorph.models.folder import Models
+from venmorph.models.prepared import PreparedCell
+from venmorph.models.voters import TableVoter, combine
+from venmorph.render.views import VIEWS
 from venmorph.training.dataset import LabelledCells, with_groups
-from venmorph.training.folds import grouped_folds, out_of_fold, stratified_folds
+from venmorph.training.folds import folds_of, out_of_fold
 from venmorph.training.metrics import Scores, score
 from venmorph.training.pictures import pictures_of
-from venmorph.training.pipeline import NetworkPlan, require_torch, training_pictures
-from venmorph.training.study_table import Names
+from venmorph.training.pipeline import NetworkPlan, seats, training_pictures
 
-# With fewer groups than this, resampling whole groups gives no usable interval.
-_MIN_GROUPS_TO_RESAMPLE = 8
+# Fewer groups than this do not show how much groups differ.
+_MIN_GROUPS = 8
 
 
 class Evaluation(Record):
@@ -32,18 +36,18 @@ def cross_validate(
     """No lab or donor is on both sides of a fold, wherever groups are given."""
     grouped = with_groups(cells, group_by)
     if grouped.groups:
-        folds = grouped_folds(cells.labels, grouped.main_groups, n_folds, seed)
+        folds = folds_of(cells.labels, n_folds, seed, grouped.main_groups)
         how = f"grouped by {next(iter(grouped.groups))}"
     else:
-        folds = stratified_folds(cells.labels, n_folds, seed)
+        folds = folds_of(cells.labels, n_folds, seed)
         how = (
             "of single cells, since no lab or donor parts them; expect less on another lab's cells"
         )
     (votes,) = out_of_fold(cells.features, cells.labels, cells.main_groups, [folds])
-    combined = np.mean(list(votes.values()), axis=0)
     if plan is not None:
-        votes["vgg16_bn"] = _network_out_of_fold(cells, folds, plan)
-        combined = TABLE_WEIGHT * combined + (1 - TABLE_WEIGHT) * votes["vgg16_bn"]
+        keys = [seat.key for seat in seats(has_network=True) if seat.view]
+        votes |= dict(zip(keys, _network_out_of_fold(cells, folds, plan), strict=True))
+    combined = combine(seats(plan is not None), votes)
     voters = "Table models and network" if plan else "Table models"
     method = f"{voters} in {len(set(folds))} folds {how}."
     lonely = [
@@ -66,19 +70,20 @@ def evaluate_model(cells: LabelledCells, models: Models, group_by: str | None) -
         raise VenmorphError(
             f"The model has no class {', '.join(unknown)}. It has {', '.join(manifest.classes)}."
         )
-    votes = {name: model.predict_proba(cells.features) for name, model in models.tables.items()}
-    combined = np.mean(list(votes.values()), axis=0)
     notes = ["These figures mean something only if the model was trained on none of these cells."]
-    if models.network is not None and cells.trees is not None:
-        readings = (models.network.read(pictures_of(tree) / 255) for tree in cells.trees)
-        votes["vgg16_bn"] = np.array([reading.probabilities.mean(axis=0) for reading in readings])
-        combined = (
-            manifest.table_weight * combined + (1 - manifest.table_weight) * votes["vgg16_bn"]
-        )
+    if cells.trees is None:
+        tables = (voter for voter in models.voters if isinstance(voter, TableVoter))
+        votes = {voter.seat.key: voter.model.probabilities(cells.features) for voter in tables}
+    else:
+        cast = [
+            [v.vote(c).probabilities for v in models.voters] for c in map(PreparedCell, cells.trees)
+        ]
+        votes = {s.key: x for s, x in zip(manifest.voters, np.stack(cast, axis=1), strict=True)}
         notes.append(
             "Every cell gets its best class here, even one that classify leaves undetermined."
         )
-    method = f"Model {manifest.version}{'' if 'vgg16_bn' in votes else ', table models alone'}."
+    combined = combine(manifest.voters, votes)
+    method = f"Model {manifest.version}{', table models alone' * (cells.trees is None)}."
     return _evaluation(
         cells, with_groups(cells, group_by), list(manifest.classes), combined, votes, method, notes
     )
@@ -86,15 +91,8 @@ def evaluate_model(cells: LabelledCells, models: Models, group_by: str | None) -
 
 def label_from_group(labels: Names, groups: Names) -> float:
     """The balanced accuracy of the best rule that knows only each cell's group."""
-    counts = _contingency(labels, groups)
+    counts = contingency_matrix(groups, labels)
     return float((counts / counts.sum(axis=0)).max(axis=1).sum() / counts.shape[1])
-
-
-def _contingency(labels: Names, groups: Names) -> Ints:
-    group_of, class_of = (np.unique(values, return_inverse=True)[1] for values in (groups, labels))
-    counts = np.zeros((group_of.max() + 1, class_of.max() + 1), int)
-    np.add.at(counts, (group_of, class_of), 1)
-    return counts
 
 
 def _evaluation(
@@ -107,19 +105,18 @@ def _evaluation(
     notes: list[str],
 ) -> Evaluation:
     truth = np.array([classes.index(label) for label in cells.labels])
-    units = np.unique(grouped.main_groups, return_inverse=True)[1]
-    if units.max() + 1 >= _MIN_GROUPS_TO_RESAMPLE:
-        method += f" Intervals are 95 %, from resampling whole {next(iter(grouped.groups))}s."
-    else:
-        units = np.arange(len(cells))
+    called, groups_to_count = np.array(classes)[combined.argmax(axis=1)], None
+    if len(set(grouped.main_groups)) >= _MIN_GROUPS:
         method += (
-            " Intervals are 95 %, from resampling cells, "
-            "so they leave out how labs and donors differ."
+            f" Intervals are 95 %, and allow for how the {next(iter(grouped.groups))}s differ."
         )
+        groups_to_count = grouped.main_groups
+    else:
+        method += " Intervals are 95 %, and leave out how labs and donors differ."
     for name, groups in cells.groups.items():
         if (
             len(set(groups)) > 1
-            and chi2_contingency(_contingency(cells.labels, groups)).pvalue < 0.05
+            and chi2_contingency(contingency_matrix(groups, cells.labels)).pvalue < 0.05
         ):
             notes.append(
                 f"The {name} predicts the label: a rule that knows only the {name} has a balanced "
@@ -131,23 +128,22 @@ def _evaluation(
         n_cells=len(cells),
         classes=classes,
         notes=notes,
-        verdict=score(truth, combined, classes, units),
+        verdict=score(cells.labels, called, combined, classes, groups_to_count),
         balanced_accuracy_by_model={
-            name: np.mean([(vote.argmax(axis=1)[truth == k] == k).mean() for k in np.unique(truth)])
+            name: recall_score(truth, vote.argmax(axis=1), labels=np.unique(truth), average="macro")
             for name, vote in votes.items()
         },
     )
 
 
 def _network_out_of_fold(cells: LabelledCells, folds: Ints, plan: NetworkPlan) -> Floats:
-    require_torch()
     from venmorph.training.cnn import train_network
     from venmorph.training.export import float_probabilities
 
     own = np.stack([pictures_of(tree) for tree in cells.trees or ()])
     pictures, labels = training_pictures(own, cells.labels, plan)
     classes = np.unique(labels)
-    votes = np.zeros((len(cells), len(classes)))
+    votes = np.zeros((len(VIEWS), len(cells), len(classes)))
     for fold in np.unique(folds):
         held_out = np.flatnonzero(folds == fold)
         seen, targets = np.unique(np.delete(labels, held_out), return_inverse=True)
@@ -155,5 +151,5 @@ def _network_out_of_fold(cells: LabelledCells, folds: Ints, plan: NetworkPlan) -
             np.delete(pictures, held_out, axis=0), targets, plan.recipe, None, plan.pretrained
         )
         for i in held_out:
-            votes[i, np.isin(classes, seen)] = float_probabilities(network, own[i]).mean(axis=0)
+            votes[:, i, np.isin(classes, seen)] = float_probabilities(network, own[i])
     return votes

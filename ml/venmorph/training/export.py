@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
+from scipy.special import softmax
 from torch import Tensor, nn
 
 from venmorph.core.types import Floats
@@ -69,7 +70,9 @@ def export_int8(network: Network, calibration: Pictures) -> bytes:
 def compare(network: Network, int8: bytes, pictures: Pictures) -> Agreement:
     served = ServedNetwork(int8)
     exact = np.array([float_probabilities(network, views).mean(axis=0) for views in pictures])
-    rounded = np.array([served.read(views / 255).probabilities.mean(axis=0) for views in pictures])
+    rounded = np.mean(
+        [[softmax(served.read(v / 255)[0]) for v in views] for views in pictures], axis=1
+    )
     changed = int((exact.argmax(axis=1) != rounded.argmax(axis=1)).sum())
     return Agreement(len(pictures), changed, float(np.abs(exact - rounded).max()))
 

@@ -1,32 +1,30 @@
 """Cross-validation: how cells are parted into folds, and the table models' votes on each."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from venmorph.core.parallel import in_processes
-from venmorph.core.types import Floats, Ints, Mask
-from venmorph.models.table import TABLE_MODELS
-from venmorph.training.study_table import Names
+from venmorph.core.types import Floats, Ints, Mask, Names
+from venmorph.training.estimators import TABLE_MODELS
 from venmorph.training.tables import fit_table_models
 
 
-def stratified_folds(strata: Names, n_folds: int, seed: int) -> Ints:
-    """Each cell's fold. Every stratum is dealt round the folds like cards."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
+def folds_of(strata: Names, n_folds: int, seed: int, groups: Names | None = None) -> Ints:
+    """Each cell's fold, with every stratum spread evenly and no group in two."""
+    if groups is not None and len(set(groups)) <= n_folds:
+        return np.unique(groups, return_inverse=True)[1]
+    n_folds = min(n_folds, np.unique(strata, return_counts=True)[1].max())
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     folds = np.empty(len(strata), int)
-    folds[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
+    with warnings.catch_warnings(action="ignore"):  # A stratum may be too small for every fold.
+        splits = kind(n_folds, shuffle=True, random_state=seed).split(strata, strata, groups)
+        for fold, (_, held_out) in enumerate(splits):
+            folds[held_out] = fold
     return folds
-
-
-def grouped_folds(labels: Names, groups: Names, n_folds: int, seed: int) -> Ints:
-    """Each cell's fold, with no group in two. Groups are dealt by their commonest label."""
-    names, group_of = np.unique(groups, return_inverse=True)
-    classes, class_of = np.unique(labels, return_inverse=True)
-    counts = np.zeros((len(names), len(classes)), int)
-    np.add.at(counts, (group_of, class_of), 1)
-    return stratified_folds(classes[counts.argmax(axis=1)], n_folds, seed)[group_of]
 
 
 def out_of_fold(
@@ -56,5 +54,5 @@ def _vote_on(
         return dict.fromkeys(TABLE_MODELS, np.repeat(to_all_classes, held_out.sum(), axis=0))
     models = fit_table_models(features[~held_out], labels[~held_out], groups[~held_out], seed)
     return {
-        name: m.predict_proba(features[held_out]) @ to_all_classes for name, m in models.items()
+        name: m.probabilities(features[held_out]) @ to_all_classes for name, m in models.items()
     }

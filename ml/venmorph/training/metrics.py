@@ -1,17 +1,16 @@
-"""How good a set of predictions is, with bootstrap intervals."""
+"""How good a set of predictions is, with intervals that hold for few cells too."""
 
 import numpy as np
-from scipy.stats import rankdata
+from sklearn import metrics
 
-from venmorph.core.types import Floats, Ints, Record
-from venmorph.stats.donors import Estimate
+from venmorph.core.types import Floats, Ints, Mask, Names, Record
+from venmorph.stats.donors import Estimate, wilson
 
-_N_DRAWS = 1000
-_N_BINS = 5
+_N_BINS = 10
 
 
 class CalibrationBin(Record):
-    """The cells whose winning score fell in one range."""
+    """The cells whose label's score fell in one range."""
 
     n: int
     mean_score: float
@@ -19,7 +18,7 @@ class CalibrationBin(Record):
 
 
 class Scores(Record):
-    """`confusion` has a row for each true class and a column for each predicted one."""
+    """`confusion` has a row for each true class and a column for each label given."""
 
     overall: dict[str, Estimate]
     by_class: dict[str, dict[str, Estimate]]
@@ -27,67 +26,71 @@ class Scores(Record):
     calibration: list[CalibrationBin]
 
 
-def score(truth: Ints, probabilities: Floats, classes: list[str], units: Ints) -> Scores:
-    """`units` numbers what is resampled whole: each cell, or each lab or donor."""
-    rng = np.random.default_rng(0)
-    members = [np.flatnonzero(units == unit) for unit in np.unique(units)]
-    resamples = (
-        np.concatenate([members[i] for i in rng.integers(len(members), size=len(members))])
-        for _ in range(_N_DRAWS)
-    )
-    point = _metrics(truth, probabilities)
-    draws = [_metrics(truth[rows], probabilities[rows]) for rows in resamples]
+def score(
+    truth: Names, called: Names, probabilities: Floats, classes: list[str], groups: Names | None
+) -> Scores:
+    """Each measure is made of means of values from 0 to 1, and gets Wilson's interval.
 
-    def estimate(name: str, k: int) -> Estimate:
-        values = np.array([draw[name][k] for draw in draws])
-        if np.isnan(point[name][k]):
-            return Estimate()
-        low, high = np.percentile(values[~np.isnan(values)], [2.5, 97.5])
-        return Estimate(mean=point[name][k], low=low, high=high)
+    A bootstrap would call four right answers out of four certain. Given `groups`, each cell counts
+    for less by as much as the groups differ in accuracy.
+    """
+    is_right, is_class = truth == called, truth[:, None] == np.array(classes)
+    worth = 1.0 if groups is None else _worth_of_a_cell(is_right, groups)
+    confusion = metrics.confusion_matrix(truth, called, labels=classes)
+    hits, actual, given = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
 
-    return Scores(
-        overall={name: estimate(name, 0) for name, values in point.items() if len(values) == 1},
-        by_class={
-            label: {name: estimate(name, k) for name, values in point.items() if len(values) > 1}
-            for k, label in enumerate(classes)
-        },
-        confusion=_confusion(truth, probabilities).tolist(),
-        calibration=[
-            CalibrationBin(n=n, mean_score=total / n, share_right=right / n)
-            for n, total, right in _bins(truth, probabilities).T
-            if n
-        ],
-    )
+    def share(total: float, n: float) -> Estimate:
+        return wilson(total / n, n * worth) if n else Estimate()
 
-
-def _confusion(truth: Ints, probabilities: Floats) -> Ints:
-    n = probabilities.shape[1]
-    return np.bincount(truth * n + probabilities.argmax(axis=1), minlength=n * n).reshape(n, n)
-
-
-def _bins(truth: Ints, probabilities: Floats) -> Floats:
-    """For each range of the winning score: the cells, their summed score, and those right."""
-    best, chance = probabilities.max(axis=1), 1 / probabilities.shape[1]
-    place = np.clip(((best - chance) / (1 - chance) * _N_BINS).astype(int), 0, _N_BINS - 1)
-    weights = (np.ones(len(best)), best, probabilities.argmax(axis=1) == truth)
-    return np.array([np.bincount(place, w, _N_BINS) for w in weights])
-
-
-def _metrics(truth: Ints, probabilities: Floats) -> dict[str, Floats]:
-    """One value for the whole, or one for each class; NaN where a class is absent."""
-    confusion = _confusion(truth, probabilities)
-    hits, actual, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    is_class = truth[:, None] == np.arange(len(hits))
-    rank_sums = (rankdata(probabilities, axis=0) * is_class).sum(axis=0)
-    _, summed_scores, n_right = _bins(truth, probabilities)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return {
-            "accuracy": np.array([hits.sum() / len(truth)]),
-            "balanced_accuracy": np.array([np.nanmean(hits / actual)]),
-            "brier_score": np.array([((probabilities - is_class) ** 2).sum(axis=1).mean()]),
-            "calibration_error": np.array([np.abs(summed_scores - n_right).sum() / len(truth)]),
-            "precision": hits / called,
-            "recall": hits / actual,
-            "f1": 2 * hits / (actual + called),
-            "roc_auc": (rank_sums - actual * (actual + 1) / 2) / (actual * (len(truth) - actual)),
+    by_class = {}
+    for k, label in enumerate(classes):
+        overlap = share(hits[k], actual[k] + given[k] - hits[k]).model_dump(exclude_none=True)
+        # The area's variance is at most that of a share of the smaller side's cells.
+        smaller = min(actual[k], len(truth) - actual[k])
+        area = smaller and metrics.roc_auc_score(is_class[:, k], probabilities[:, k])
+        by_class[label] = {
+            "precision": share(hits[k], given[k]),
+            "recall": share(hits[k], actual[k]),
+            "f1": Estimate(**{bound: 2 * x / (1 + x) for bound, x in overlap.items()}),
+            "roc_auc": share(area * smaller, smaller),
         }
+
+    own_score = (probabilities * (called[:, None] == np.array(classes))).sum(axis=1)
+    place = np.minimum((own_score * _N_BINS).astype(int), _N_BINS - 1)
+    bins = [
+        CalibrationBin(n=on.sum(), mean_score=own_score[on].mean(), share_right=is_right[on].mean())
+        for on in (place == i for i in np.unique(place))
+    ]
+    squared_errors = share(((probabilities - is_class) ** 2).sum() / 2, len(truth))
+    return Scores(
+        overall={
+            "accuracy": share(is_right.sum(), len(truth)),
+            "balanced_accuracy": balanced_accuracy(hits[actual > 0], actual[actual > 0], worth),
+            "brier_score": Estimate(**{bound: 2 * x for bound, x in squared_errors}),
+            "calibration_error": share(
+                sum(b.n * abs(b.mean_score - b.share_right) for b in bins), len(truth)
+            ),
+        },
+        by_class={
+            label: by_class[label] for k, label in enumerate(classes) if actual[k] or given[k]
+        },
+        confusion=confusion.tolist(),
+        calibration=bins,
+    )
+
+
+def balanced_accuracy(hits: Ints, sizes: Ints, worth: float = 1.0) -> Estimate:
+    """The mean of the classes' recalls. Their intervals combine by squaring and adding."""
+    recalls = [wilson(k / n, n * worth) for k, n in zip(hits, sizes, strict=True)]
+    mean, low, high = np.array([(r.mean, r.low, r.high) for r in recalls]).T / len(recalls)
+    below, above = np.linalg.norm([mean - low, high - mean], axis=1)
+    return Estimate(mean=mean.sum(), low=mean.sum() - below, high=mean.sum() + above)
+
+
+def _worth_of_a_cell(is_right: Mask, groups: Names) -> float:
+    """One over the design effect. Where no group errs, each counts as a single cell."""
+    group_of, accuracy = np.unique(groups, return_inverse=True)[1], is_right.mean()
+    excess = np.bincount(group_of, is_right - accuracy)
+    spread = excess @ excess * len(excess) / (len(excess) - 1)
+    worth = len(is_right) * accuracy * (1 - accuracy) / spread if spread > 1e-9 else 0
+    return float(np.clip(worth, len(excess) / len(is_right), 1))

@@ -11,6 +11,7 @@ from venmorph.core.parallel import in_processes
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
 from venmorph.render.views import SIZE_PX, VIEWS, flatten, principal_axes, render_parts
 from venmorph.synthetic import grow
+from venmorph.verdict.preparation import prepare
 
 Pictures = NDArray[np.uint8]
 
@@ -33,12 +34,11 @@ def grown_label(cell_type: str) -> str:
     return VON_ECONOMO if cell_type.startswith("ven_") else PYRAMIDAL
 
 
-def pictures_of(neuron: Neuron, rng: np.random.Generator | None = None) -> Pictures:
-    """The three views as bytes; given `rng`, seen from a little off the principal plane.
+def pictures_of(tree: Neuron, rng: np.random.Generator | None = None) -> Pictures:
+    """A prepared tree's views as bytes; given `rng`, perhaps from a little off its plane.
 
     A slender cell has no clear second axis, so the network must not mind a roll about the first.
     """
-    tree = neuron.dendritic_tree
     axes = principal_axes(tree)
     if rng is not None and rng.random() < 0.5:
         angles = rng.normal(0, [40, 8, 12])
@@ -59,4 +59,4 @@ def grown_pictures(n_cells: int, seed: int) -> tuple[Pictures, list[str]]:
 
 def _grow_and_draw(task: tuple[str, tuple[int, int]]) -> Pictures:
     cell_type, seed = task
-    return pictures_of(grow(cell_type, seed), np.random.default_rng((*seed, 1)))
+    return pictures_of(prepare(grow(cell_type, seed)).tree, np.random.default_rng((*seed, 1)))

@@ -2,25 +2,28 @@
 
 import logging
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
+from venmorph.core.types import Names
 from venmorph.errors import VenmorphError
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.models.folder import MANIFEST, NETWORK, Manifest, save_models
+from venmorph.models.folder import MANIFEST, NETWORK, Manifest, write_manifest
 from venmorph.models.reference import summarise
+from venmorph.models.voters import Seat, seats_of
 from venmorph.training.dataset import LabelledCells
+from venmorph.training.estimators import TABLE_MODELS
 from venmorph.training.pictures import Pictures, grown_pictures, pictures_of
 from venmorph.training.recipe import Recipe
-from venmorph.training.study_table import Names
 from venmorph.training.tables import fit_table_models
 from venmorph.verdict import scope
 
 log = logging.getLogger(__name__)
 _CHECKPOINT = "training.checkpoint"
 _MAX_CHECKED_CELLS = 40
+# The table models fall to chance on an unseen lab, so they may only temper the network.
+TABLE_WEIGHT = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,6 @@ class NetworkPlan:
     recipe: Recipe
     n_grown: int = 0
     pretrained: Path | None = None
-
-
-def require_torch() -> None:
-    if find_spec("torch") is None:
-        raise VenmorphError(
-            'The network needs PyTorch: run pip install ".[train]" in the venmorph folder.'
-        )
 
 
 def train(cells: LabelledCells, out: Path, seed: int, plan: NetworkPlan | None) -> Manifest:
@@ -56,14 +52,23 @@ def train(cells: LabelledCells, out: Path, seed: int, plan: NetworkPlan | None) 
 def finish_folder(cells: LabelledCells, out: Path, seed: int, trained_on: str) -> Manifest:
     """Fit the table models, and write them and the manifest beside any network."""
     log.info("Fitting the six table models to %d cells", len(cells))
-    return save_models(
+    tables = fit_table_models(cells.features, cells.labels, cells.main_groups, seed)
+    for key, model in tables.items():
+        model.save(out / f"{key}.npz")
+    return write_manifest(
         out,
-        fit_table_models(cells.features, cells.labels, cells.main_groups, seed),
-        summarise(cells.features, cells.labels, cells.main_groups),
-        trained_on,
+        seats(has_network=(out / NETWORK).exists()),
+        classes=np.unique(cells.labels).tolist(),
+        reference=summarise(cells.features, cells.labels, cells.main_groups),
+        trained_on=trained_on,
         # A model that was shown Purkinje cells may be asked about them.
-        cortical_only=not any(scope.obstacles(tree, True) for tree in cells.trees or ()),
+        cortical_only=not any(any(scope.foreign_because(tree)) for tree in cells.trees or ()),
     )
+
+
+def seats(has_network: bool) -> list[Seat]:
+    titles = {key: model.title for key, model in TABLE_MODELS.items()}
+    return seats_of(titles, NETWORK if has_network else None, TABLE_WEIGHT)
 
 
 def training_pictures(own: Pictures, labels: Names, plan: NetworkPlan) -> tuple[Pictures, Names]:
@@ -77,7 +82,6 @@ def training_pictures(own: Pictures, labels: Names, plan: NetworkPlan) -> tuple[
 
 
 def _write_network(cells: LabelledCells, plan: NetworkPlan, out: Path) -> str:
-    require_torch()
     from venmorph.training.cnn import train_network
     from venmorph.training.export import compare, export_int8
 

@@ -12,11 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from venmorph.models.folder import NETWORK, SHIPPED
+from venmorph.qc import run_checks
 from venmorph.training.dataset import of_table
 from venmorph.training.pipeline import finish_folder
+from venmorph.training.real_cells import all_real_cells
 from venmorph.training.study_table import StudyTable
-from venmorph.validation.real_cells import all_real_cells
 from venmorph.verdict import scope
+from venmorph.verdict.preparation import prepare
 
 SEED = 0
 INT8_CHECK = "int8_check.json"
@@ -52,8 +54,11 @@ def _export_network(weights: Path, data: Path, out: Path) -> None:
     network = Network(n_classes=2)
     network.load_state_dict(load_file(weights))
     int8 = export_int8(network, grown_pictures(_CALIBRATION_CELLS, _CALIBRATION_SEED)[0])
-    judged = [c.neuron for c in all_real_cells(data) if not scope.obstacles(c.neuron, True)]
-    real = np.stack([pictures_of(scope.judged_tree(neuron)) for neuron in judged])
+    cells = (
+        c.neuron for c in all_real_cells(data) if not scope.unusable_because(run_checks(c.neuron))
+    )
+    trees = (prepare(neuron).tree for neuron in cells)
+    real = np.stack([pictures_of(tree) for tree in trees if not any(scope.foreign_because(tree))])
     agreement = compare(network, int8, real)
     print(agreement)
     require_same_labels(agreement)

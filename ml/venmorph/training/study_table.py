@@ -5,15 +5,13 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from venmorph.core.types import Floats, Mask
+from venmorph.core.types import Floats, Mask, Names
 from venmorph.errors import ReadError
 from venmorph.io.sheets import Sheet, load_sheet
 from venmorph.labels import VON_ECONOMO
 from venmorph.morphometry.lmeasure import COLUMNS
 
-Names = NDArray[np.str_]
 _STUDY_LABELS = {"von economo neuron": VON_ECONOMO}
 
 

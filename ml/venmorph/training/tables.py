@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from venmorph.core.types import Floats
+from venmorph.core.types import Floats, Names
 from venmorph.models.features import FEATURES
-from venmorph.models.table import TABLE_MODELS, TableModel
-from venmorph.training.study_table import Names
+from venmorph.models.table import TableModel
+from venmorph.training.estimators import TABLE_MODELS
 
 _ROWS_FOR_EACH_CLASS = 900
 # The relative spread of the noise on each feature that another tracing of a cell would change.
@@ -31,4 +31,6 @@ def fit_table_models(
     rows = rng.permutation(np.concatenate(drawn))
     spread = np.array([_TRACING_NOISE.get(name, 0.0) for name in FEATURES])
     noisy = features[rows] * np.exp(spread * rng.normal(size=(len(rows), len(FEATURES))))
-    return {name: model(seed).fit(noisy, labels[rows]) for name, model in TABLE_MODELS.items()}
+    return {
+        name: model(seed).fit(noisy, labels[rows]).model_ for name, model in TABLE_MODELS.items()
+    }

@@ -8,7 +8,15 @@ import argparse
 import re
 from pathlib import Path
 
-from venmorph.validation import checks, grown_cells, heatmaps, table_models, tissue, verdicts
+from venmorph.validation import (
+    checks,
+    grown_cells,
+    heatmaps,
+    manual,
+    table_models,
+    tissue,
+    verdicts,
+)
 
 MEASUREMENTS = {
     "int8": verdicts.of_int8,
@@ -23,6 +31,7 @@ MEASUREMENTS = {
     "checks": checks.z_drift_and_cut_apical,
     "layers": tissue.layers,
     "somata": tissue.somata,
+    **manual.TABLES,
 }
 
 
@@ -37,7 +46,10 @@ def main() -> None:
         print(f"## {name}\n\n{figures}", flush=True)
         block = re.compile(rf"(<!-- measured: {name} -->\n).*?(<!-- end -->)", re.DOTALL)
         for path in args.write:
-            text = block.sub(rf"\g<1>{figures}\g<2>", path.read_text(encoding="utf-8"))
+            text = block.sub(
+                figures.replace("\\", r"\\").join([r"\g<1>", r"\g<2>"]),
+                path.read_text(encoding="utf-8"),
+            )
             path.write_text(text, encoding="utf-8")
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from venmorph.core.neuron import Neuron
 from venmorph.io.markdown import table
 from venmorph.qc import run_checks
+from venmorph.training.real_cells import other_labs_cells
 from venmorph.validation.common import share
-from venmorph.validation.real_cells import other_labs_cells
 from venmorph.validation.retracing import with_stem_moved
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from venmorph.core.neuron import Neuron
 from venmorph.io.markdown import table
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.models.features import FEATURES, READABLE_NAMES, features_of_cell, features_of_rows
+from venmorph.models.features import FEATURES, READABLE_NAMES, features_of_rows
 from venmorph.synthetic import CELL_TYPES, grow
 from venmorph.training.study_table import StudyTable
 from venmorph.validation.common import classify_all, share
+from venmorph.verdict.preparation import prepare
 
 # No training run and no calibration used this seed.
 _SEED = 2026
@@ -50,7 +51,7 @@ def against_the_table(data: Path) -> str:
     for cell_type, (title, members) in pairs.items():
         columns[f"{title}, n = {members.sum()}"] = real[members]
         columns[f"{cell_type}, n = 300"] = np.array(
-            [features_of_cell(n) for n in _fresh(cell_type, 300)]
+            [prepare(n).features for n in _fresh(cell_type, 300)]
         )
     spreads = [np.percentile(values, [50, 10, 90], axis=0) for values in columns.values()]
     return table(

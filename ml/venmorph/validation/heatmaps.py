@@ -4,23 +4,22 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from scipy.special import softmax
 
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats
 from venmorph.io.markdown import table
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.models.cnn import Reading, ServedNetwork
+from venmorph.models.cnn import ServedNetwork, grad_cam
 from venmorph.models.folder import load_models
-from venmorph.render.views import flatten, render_parts
 from venmorph.synthetic import grow
+from venmorph.training.real_cells import all_real_cells
 from venmorph.validation.common import share
-from venmorph.validation.real_cells import all_real_cells
-from venmorph.verdict import scope
+from venmorph.verdict.preparation import prepare
 
 
 def occlusion(data: Path) -> str:
-    network = load_models(None).network
-    assert network is not None
+    network = load_models(None).voters[-1].model
     real = all_real_cells(data)
     groups = {
         "Real VENs": [cell.neuron for cell in real if cell.expect == VON_ECONOMO],
@@ -50,17 +49,18 @@ def drops_in_logit(network: ServedNetwork, neuron: Neuron, seed: int) -> tuple[f
     """How far the log odds of the network's own answer fall when a tenth of the ink is hidden:
     the hottest, patches as coarse as the heatmap's, and scattered pixels."""
     rng = np.random.default_rng(seed)
-    ink = flatten(render_parts(scope.judged_tree(neuron)))
-    reading = network.read(ink)
-    answer = int(reading.probabilities.mean(axis=0).argmax())
-    patches = Reading(reading.logits, rng.random(reading.evidence.shape, np.float32))
+    ink = np.array(list(prepare(neuron).pictures.values()))
+    logits, evidence = map(np.array, zip(*map(network.read, ink), strict=True))
+    answer = int(softmax(logits, axis=1).mean(axis=0).argmax())
+    patches = rng.random(evidence.shape, np.float32)
+    hottest, random = ([grad_cam(view[answer]) for view in maps] for maps in (evidence, patches))
 
-    def log_odds(logits: Floats) -> float:
-        return float((logits[:, answer] - logits[:, 1 - answer]).mean())
+    def log_odds(pictures: Floats) -> float:
+        return float(np.mean([x[answer] - x[1 - answer] for x, _ in map(network.read, pictures)]))
 
     return tuple(
-        log_odds(reading.logits) - log_odds(network.read(_hide_top_tenth(ink, heat)).logits)
-        for heat in (reading.grad_cam(answer), patches.grad_cam(answer), rng.random(ink.shape))
+        log_odds(ink) - log_odds(_hide_top_tenth(ink, np.array(heat)))
+        for heat in (hottest, random, rng.random(ink.shape))
     )
 
 

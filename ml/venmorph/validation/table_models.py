@@ -8,7 +8,7 @@ from venmorph.core.types import Mask
 from venmorph.io.markdown import table
 from venmorph.labels import VON_ECONOMO
 from venmorph.models.features import features_of_rows
-from venmorph.training.folds import out_of_fold, stratified_folds
+from venmorph.training.folds import folds_of, out_of_fold
 from venmorph.training.study_table import StudyTable
 from venmorph.validation.common import share
 
@@ -21,7 +21,7 @@ def cross_validated(data: Path) -> str:
     features, is_ven = features_of_rows(rows.columns), rows.labels == VON_ECONOMO
     strata = np.char.add(rows.labels, rows.archives)
     by_lab = np.unique(rows.archives, return_inverse=True)[1]
-    plans = [*(stratified_folds(strata, 5, seed) for seed in range(_REPEATS)), by_lab]
+    plans = [*(folds_of(strata, 5, seed) for seed in range(_REPEATS)), by_lab]
     *repeats, unseen_lab = (
         (np.mean(list(votes.values()), axis=0)[:, 1] > 0.5) == is_ven
         for votes in out_of_fold(features, rows.labels, rows.archives, plans)

@@ -12,13 +12,12 @@ from venmorph.labels import PYRAMIDAL, UNDETERMINED, VON_ECONOMO
 from venmorph.models.features import features_of_rows
 from venmorph.models.folder import SHIPPED, load_models
 from venmorph.results import Classification
+from venmorph.training.real_cells import RealCell, all_real_cells, other_labs_cells, study_cells
 from venmorph.training.shipped import INT8_CHECK, SEED
 from venmorph.training.study_table import StudyTable
 from venmorph.training.tables import fit_table_models
 from venmorph.validation.common import classify_all, share
-from venmorph.validation.real_cells import RealCell, all_real_cells, other_labs_cells, study_cells
 from venmorph.validation.retracing import SAME_CELL, without_thinnest_basal_stems
-from venmorph.verdict import scope
 
 
 def on_study_cells(data: Path) -> str:
@@ -26,10 +25,10 @@ def on_study_cells(data: Path) -> str:
     own_rows = np.isin(rows.names, [cell.name.split(".")[0] for cell in cells])
     rest = rows.where(rows.is_sound & ~own_rows)
     tables = fit_table_models(features_of_rows(rest.columns), rest.labels, rest.archives, SEED)
+    models = load_models(None)
+    voters = tuple(replace(v, model=tables.get(v.seat.key, v.model)) for v in models.voters)
     shipped = classify_all(cell.neuron for cell in cells)
-    unseen = classify_all(
-        (cell.neuron for cell in cells), replace(load_models(None), tables=tables)
-    )
+    unseen = classify_all((cell.neuron for cell in cells), replace(models, voters=voters))
 
     def n_right(results: list[Classification]) -> str:
         return share(
@@ -96,7 +95,9 @@ def on_other_labs(data: Path) -> str:
 
 
 def under_retracing(data: Path) -> str:
-    others = [cell for cell in other_labs_cells(data) if not scope.obstacles(cell.neuron, True)]
+    others = other_labs_cells(data)
+    results = classify_all(cell.neuron for cell in others)
+    others = [cell for cell, r in zip(others, results, strict=True) if r.label != UNDETERMINED]
     groups = [
         ("The study's", study_cells(data), range(1, 11)),
         ("Other labs', human pyramidal", [c for c in others if c.expect == PYRAMIDAL], (1, 3, 10)),

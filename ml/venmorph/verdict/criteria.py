@@ -6,15 +6,12 @@ those words are this project's own, and docs/verdict.md lists them.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from venmorph.core.neuron import Neuron, angles_deg, norm
-from venmorph.core.types import Record
 from venmorph.morphometry.stems import Stem, stems_of
-
-Status = Literal["met", "not_met", "not_assessable"]
+from venmorph.results import Criterion, Status
 
 MIN_ELONGATION = 2.0
 MIN_STEM_ANGLE_DEG = 130.0
@@ -32,17 +29,6 @@ MIN_AXON_ORIGIN_UM = 30.0
 
 # A sphere soma leaves these two open in most SWC files. The brush and the axon decide without them.
 _NEED_SOMA_SHAPE = ("soma_elongation", "gradual_taper")
-
-
-class Criterion(Record):
-    """One criterion, with what was measured."""
-
-    status: Status
-    sentence: str
-    value: float | None = None
-    threshold: float | None = None
-    """The least value that meets it."""
-    unit: str = ""
 
 
 def measure_criteria(neuron: Neuron) -> dict[str, Criterion]:

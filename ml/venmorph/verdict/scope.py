@@ -1,23 +1,17 @@
-"""What the models are shown of a cell, and which cells they must not be asked about.
+"""Which cells the models must not be asked about.
 
 No rule here depends on the cell's orientation, its node spacing or its axon.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from venmorph.core.edits import prune, resample
+from venmorph.core.flags import Flag
 from venmorph.core.neuron import Neuron, norm
 from venmorph.morphometry.stems import stems_of
-from venmorph.qc import Thresholds, cell_body, size
 from venmorph.qc.topology import MIN_FORKS_FOR_DENSITY
 
-SPINE_UM = 4.0
-# Closer nodes record the tremor of the tracer's hand, which makes a stem look thicker.
-FINEST_SPACING_UM = 5.0
-TYPICAL_SOMA_RADIUS_UM = 10.0
 # The study's 743 sound cells: reach 98 µm or more, 2 to 13 stems, 17 forks a millimetre at most.
 MIN_REACH_UM = 70.0
 MAX_STEMS = 25
@@ -26,55 +20,14 @@ MAX_SHEET_THICKNESS = 0.08
 MIN_DISC_ROUNDNESS = 0.5
 APICAL_LEAD = 1.4
 
-_LIMITS = Thresholds()
+
+def unusable_because(flags: Iterable[Flag]) -> list[str]:
+    """A cell is unusable exactly when it has an error flag."""
+    return [f"{flag.message} {flag.advice}" for flag in flags if flag.severity == "error"]
 
 
-def judged_tree(neuron: Neuron) -> Neuron:
-    """The dendritic tree without spines or tremor, and with a typical soma if its own is absurd."""
-    tree = neuron.dendritic_tree
-    starts, ends = tree.section_starts, tree.section_ends
-    chord = norm(tree.xyz[ends] - tree.xyz[tree.parent[starts]])
-    is_spine = np.zeros(len(tree), bool)
-    is_spine[starts] = tree.is_tip[ends] & tree.has_segment[starts] & (chord < SPINE_UM)
-    tree = prune(tree, is_spine)
-    if 0 < tree.segment_length.sum() < FINEST_SPACING_UM * tree.has_segment.sum():
-        tree = resample(tree, FINEST_SPACING_UM)
-    if has_absurd_soma(tree):
-        tree = replace(tree, radius=np.append(TYPICAL_SOMA_RADIUS_UM, tree.radius[1:]))
-    return tree
-
-
-def has_absurd_soma(neuron: Neuron) -> bool:
-    return not _LIMITS.min_soma_radius_um <= neuron.radius[0] <= _LIMITS.max_soma_radius_um
-
-
-def obstacles(neuron: Neuron, cortical_only: bool) -> list[str]:
-    """Why a cell is `undetermined`. Empty if it can be judged."""
-    reasons = list(_unusable_because(neuron))
-    if reasons or not cortical_only:
-        return reasons
-    return list(_foreign_because(judged_tree(neuron)))
-
-
-def _unusable_because(neuron: Neuron) -> Iterator[str]:
-    """Why no model at all could judge this file."""
-    for flag in (
-        *neuron.repairs,
-        *cell_body.missing(neuron, _LIMITS),
-        *size.scale(neuron, _LIMITS),
-    ):
-        if flag.severity == "error":
-            yield f"{flag.message} {flag.advice}"
-    if not neuron.is_dendrite.any():
-        yield "The file has no dendrites, and the verdict is read from the dendrites."
-    elif neuron.soma is not None and not neuron.dendritic_tree.segment_length.any():
-        yield "No dendrite is joined to the soma."
-    elif not neuron.has_radii:
-        yield "The dendrites have no usable radii, and their calibre is the main evidence."
-
-
-def _foreign_because(tree: Neuron) -> Iterator[str]:
-    """Why a judged tree is not that of a cortical projection neuron."""
+def foreign_because(tree: Neuron) -> Iterator[str]:
+    """Why a prepared tree is not that of a cortical projection neuron."""
     reach, n_stems = tree.radial_distance.max(), len(tree.stems)
     if reach < MIN_REACH_UM:
         yield (

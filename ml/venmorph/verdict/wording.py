@@ -2,8 +2,9 @@
 
 from venmorph.core.flags import Flag
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.verdict.criteria import Criterion, overall
-from venmorph.verdict.scope import TYPICAL_SOMA_RADIUS_UM
+from venmorph.results import Criterion
+from venmorph.verdict.criteria import overall
+from venmorph.verdict.preparation import TYPICAL_SOMA_RADIUS_UM
 
 SURE_FROM = 0.7
 

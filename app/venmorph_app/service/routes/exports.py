@@ -41,6 +41,7 @@ def _cell_report(service: Service, job_id: str, number: int) -> str:
     return reports.render(
         "cell.html",
         result=result,
+        titles={seat.key: seat.title for seat in service.models.manifest.voters},
         figure=figure(service.neuron(job_id, number), "xy").svg(),
         reviews=[review for review in service.reviews.of_job(job_id) if review.cell == number],
         methods=reports.methods(

@@ -41,6 +41,8 @@ async def submit(
 ) -> Job:
     """Score many files, zips too. Once this has answered, the files are safely stored."""
     settings = service.settings
+    if options.split and options.cell:
+        raise HTTPException(422, "Ask for every cell with split, or for one with cell, not both.")
     await run_in_threadpool(_require_room, service, 1)
     async with received_files(
         request, settings.max_upload_mb * 1e6, settings.max_job_files

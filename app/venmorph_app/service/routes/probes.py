@@ -6,7 +6,8 @@ from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from venmorph.core.types import Record
-from venmorph.render.views import VIEWS
+from venmorph.io.formats import FORMATS
+from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, PARTS
 from venmorph_app.service.context import Context
 from venmorph_app.service.problems import documented
 
@@ -26,6 +27,7 @@ class ModelInfo(Record):
     classes: tuple[str, ...]
     weights: dict[str, float]
     """Each model's share of the verdict."""
+    titles: dict[str, str]
     trained_on: str
     checksums: dict[str, str]
 
@@ -50,18 +52,27 @@ def ready(service: Context) -> Health:
 @router.get("/models")
 async def models(service: Context) -> ModelInfo:
     """Which models vote, and with what weight."""
-    loaded, manifest = service.models, service.models.manifest
-    table_weight = manifest.table_weight if loaded.network else 1.0
-    weights = dict.fromkeys(loaded.tables, table_weight / len(loaded.tables))
-    if loaded.network:
-        weights |= {f"vgg16_bn_{view}": (1 - table_weight) / len(VIEWS) for view in VIEWS}
+    manifest = service.models.manifest
     return ModelInfo(
         model_version=manifest.version,
         classes=manifest.classes,
-        weights=weights,
+        weights={seat.key: seat.weight for seat in manifest.voters},
+        titles={seat.key: seat.title for seat in manifest.voters},
         trained_on=manifest.trained_on,
         checksums=manifest.checksums,
     )
+
+
+@router.get("/glossary")
+async def glossary() -> dict[str, list[dict[str, str | tuple[str, ...]]]]:
+    """The formats that are read, and each morphometric's title, unit and definition."""
+    fields = ("key", "title", "unit", "definition")
+    return {
+        "formats": [{"title": format.title, "endings": format.endings} for format in FORMATS],
+        "parts": [{"prefix": prefix, "title": title} for prefix, (title, _) in PARTS.items()],
+        "of_the_cell": [{name: getattr(q, name) for name in fields} for q in OF_THE_CELL],
+        "of_each_part": [{name: getattr(q, name) for name in fields} for q in OF_EACH_PART],
+    }
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

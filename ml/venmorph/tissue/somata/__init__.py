@@ -7,3 +7,5 @@ TOLERANCE_UM = 15.0
 BLOCK_VOXELS = 128
 N_STEPS = 2000
 N_TRIALS = 40
+
+AXES = ["z_um", "y_um", "x_um"]

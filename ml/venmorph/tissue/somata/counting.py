@@ -2,13 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from venmorph.core.types import Floats, Ints, Mask, Record
-from venmorph.errors import ReadError
+from venmorph.errors import ReadError, VenmorphError
 from venmorph.tissue.somata import BLOCK_VOXELS
 from venmorph.tissue.somata.volumes import Volume, box
+
+
+class Stereology(NamedTuple):
+    """A label image of regions, and the counting frames' size and spacing in micrometres."""
+
+    regions: Volume
+    frame: Floats
+    grid: Floats
+    seed: int = 0
 
 
 class RegionCount(Record):
@@ -48,15 +58,12 @@ def in_counting_frames(points: Floats, frame: Floats, grid: Floats, seed: int) -
 
 
 def count_regions(
-    found: Floats,
-    truth: Floats,
-    regions: Volume,
-    voxel_size: Floats,
-    frame: Floats,
-    grid: Floats,
-    seed: int,
+    found: Floats, truth: Floats, voxel_size: Floats, stereology: Stereology
 ) -> list[RegionCount]:
     """The optical fractionator counts the true centres in the frames, and scales up."""
+    regions, frame, grid, seed = stereology
+    if (frame > grid).any():
+        raise VenmorphError("A counting frame must fit within the grid's spacing.")
     points = {
         "found": found,
         "true": truth,

@@ -1,0 +1,69 @@
+"""The one table of formats, for the reader, folders, archives, name matching and the page."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from venmorph.errors import ReadError
+from venmorph.io.asc import parse_asc
+from venmorph.io.mbf_xml import parse_xml
+from venmorph.io.sections import parse_h5
+from venmorph.io.swc import parse_swc
+from venmorph.io.tracing import Tracing
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    endings: tuple[str, ...]
+    parse: Callable[[bytes], Tracing]
+    notes: str
+    signature: bytes = b"(?!)"
+    """A pattern for how such a file starts, to recognise it under a wrong name."""
+
+
+def _refuse_dat(data: bytes) -> Tracing:
+    if b"\x00" not in data[:4096]:
+        return parse_swc(data)
+    raise ReadError(
+        "This is a binary Neurolucida .DAT file, which only Neurolucida reads. Open it there, "
+        "choose File > Save As (or Export), and save it as XML or ASC. Both keep the soma's "
+        "outline; a conversion to SWC usually loses it."
+    )
+
+
+SWC = Format("SWC", (".swc", ".eswc"), parse_swc, "Extra columns, as in ESWC, are ignored")
+FORMATS = (
+    SWC,
+    Format(
+        "Neurolucida ASC",
+        (".asc",),
+        parse_asc,
+        "Keeps the soma's outline or stack, and each ending's type",
+        rb";(?![;\s]*$)(?!;)|\(",
+    ),
+    Format("Neurolucida XML", (".xml",), parse_xml, "The same", rb"<\?xml|<mbf"),
+    Format("H5", (".h5",), parse_h5, "Version 1, as MorphIO writes it", rb"\x89HDF"),
+    Format(
+        "Neurolucida DAT",
+        (".dat",),
+        _refuse_dat,
+        "Refused. Open it in Neurolucida, and save it as XML or ASC",
+        rb"\x04V3 DAT",
+    ),
+)
+TITLES = f"{', '.join(format.title for format in FORMATS[:-1])} or {FORMATS[-1].title}"
+
+_BY_ENDING = {ending: format for format in FORMATS for ending in format.endings}
+# A cell of a file with several is named "file.swc#2".
+_ENDING = re.compile(rf"({'|'.join(map(re.escape, _BY_ENDING))})(\.gz)?(?=(#\d+)?$)", re.IGNORECASE)
+
+
+def format_of(name: str) -> Format | None:
+    """The format that a name's ending stands for, with or without .gz."""
+    found = _ENDING.search(name)
+    return _BY_ENDING[found[1].casefold()] if found else None
+
+
+def without_ending(name: str) -> str:
+    return _ENDING.sub("", name)

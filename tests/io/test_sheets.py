@@ -1,0 +1,48 @@
+import pytest
+
+from venmorph import ReadError
+from venmorph.io.name_matching import NameIndex
+from venmorph.io.sheets import csv_line, read_sheet
+
+
+def test_names_match_loosely_but_never_across_folders():
+    index = NameIndex(["case/1.swc", "control/1.swc", "control/2.CNG.swc"])
+    assert [index.find(n) for n in ("Case\\1.SWC", "1.swc", "2", "case/2.CNG.swc")] == [
+        [0],
+        [0, 1],
+        [2],
+        [],
+    ]
+
+
+def test_accents_match_however_they_are_composed():
+    assert NameIndex(["Mu\u0308ller.swc"]).find("Müller") == [0]
+    sheet = read_sheet("donor\nMüller\nMu\u0308ller".encode(), "", ["donor"])
+    assert sheet.names("donor") == ["Müller", "Müller"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'a,b\n"1,200",2\n', "thousands"),
+        (b"a,b\n1,5,2\n", "more cells than the header"),
+        (b"a;b\nx;2\n", "not a number"),
+        (b"PK\x03\x04", "workbook"),
+        (b"c,d\n1,2\n", "columns a, b"),
+    ],
+)
+def test_sheets_that_could_be_misread_are_refused(data, cause):
+    with pytest.raises(ReadError, match=cause):
+        read_sheet(data, "sheet.csv", ["a", "b"]).numbers("a")
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    line = csv_line(["=1+1", " @x", "-2+3", "-2.5", -2.5, "a\nb"])
+    assert line == "'=1+1,' @x,'-2+3,-2.5,-2.5,\"a\nb\"\n"
+    assert read_sheet(f"a,b,c,d,e,f\n{line}".encode(), "", ["a"]).rows[0][0] == "=1+1"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("name", ["Müller", "µ", "Šárka “É” 5 €"])
+def test_text_is_the_same_in_every_encoding(name, encoding):
+    assert read_sheet(f"a;b\r\n1;{name}\r\n".encode(encoding), "", ["b"]).text("b") == [name]
