@@ -5,25 +5,15 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 
 from pydantic import ValidationError
 
 from venmorph.errors import VenmorphError
-from venmorph_app.commands import (
-    classify,
-    compare,
-    fetch,
-    layers,
-    measure,
-    qc,
-    serve,
-    somata,
-    study,
-    train,
-)
+from venmorph_app.outcomes import invalid_fields
 
-_COMMANDS = (serve, classify, measure, qc, compare, fetch, train, study, somata, layers)
+_COMMANDS = "serve classify measure qc compare fetch train study somata layers"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -33,8 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=version("venmorph"))
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in _COMMANDS:
-        command.add_to(subparsers)
+    for command in _COMMANDS.split():
+        import_module(f"venmorph_app.commands.{command}").add_to(subparsers)
     args = parser.parse_args(arguments)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("venmorph").setLevel(logging.INFO)
@@ -44,8 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except ValidationError as error:
-        causes = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors())
-        print(f"venmorph: {'; '.join(causes)}", file=sys.stderr)
+        print(f"venmorph: {invalid_fields(error.errors())}", file=sys.stderr)
     except (VenmorphError, OSError) as error:
         print(f"venmorph: {error}", file=sys.stderr)
     except KeyboardInterrupt:

@@ -1,8 +1,8 @@
 """One file's line in a list of results: a result, or the reason why there is none."""
 
 import logging
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from venmorph.core.types import Record
 from venmorph.errors import ReadError
@@ -33,3 +33,8 @@ def or_refusal(name: str, work: Callable[[], Result]) -> Result | Refusal:
         log.exception("Failed on the file %r", name)
         detail = "venmorph failed on this file. That is a fault of ours: please report it."
         return Refusal(name=name, error=Fault(detail=detail))
+
+
+def invalid_fields(errors: Iterable[Any]) -> str:
+    """Pydantic's findings on options, as one line."""
+    return "; ".join(f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in errors)

@@ -27,11 +27,7 @@ def _number(value: float | None, digits: int = 3) -> str:
 
 _templates.filters["number"] = _number
 _templates.filters["percent"] = lambda share: "–" if share is None else f"{100 * share:.1f} %"
-_templates.filters["words"] = lambda key: key.replace("_", " ").replace(
-    "von economo", "von Economo"
-)
-
-
+_templates.filters["words"] = lambda key: key.replace("_", " ").replace("economo", "Economo")
 _templates.globals["quantities"] = QUANTITIES
 
 

@@ -2,24 +2,15 @@
 
 from typing import Any
 
+from venmorph.errors import ReadError
 from venmorph.io.sheets import csv_line
 from venmorph.models.folder import SHIPPED, Manifest
 from venmorph.morphometry.morphometrics import QUANTITIES
 
-_VERDICT = (
-    "name",
-    "label",
-    "p_von_economo",
-    "classical_criteria",
-    "review",
-    "qc",
-    "warnings",
-    "error",
-    "summary",
-)
+_VERDICT = "name label p_von_economo classical_criteria review qc warnings error summary"
 # Users' folders have the shipped voters or some of them, so one header fits all results.
 _VOTERS = [seat.key for seat in Manifest.read(SHIPPED).voters]
-COLUMNS = (*_VERDICT, "probabilities", *_VOTERS, *QUANTITIES, "model_version")
+COLUMNS = (*_VERDICT.split(), "probabilities", *_VOTERS, *QUANTITIES, "model_version")
 
 
 def csv_header(*extra: str) -> str:
@@ -33,19 +24,14 @@ def csv_row(result: dict[str, Any], *extra: object) -> str:
     cells["qc"] = " ".join(dict.fromkeys(flag["code"] for flag in result.get("qc", ())))
     serious = (flag["code"] for flag in result.get("qc", ()) if flag["severity"] != "info")
     cells["warnings"] = " ".join(dict.fromkeys(serious))
-    cells["probabilities"] = "; ".join(
-        f"{c}: {p}" for c, p in result.get("probabilities", {}).items()
-    )
+    scores = result.get("probabilities", {})
+    cells["probabilities"] = "; ".join(f"{label}: {p}" for label, p in scores.items())
     cells["error"] = describe_error(result["error"]) if "error" in result else None
     return csv_line([*(rounded(cells.get(column)) for column in COLUMNS), *extra])
 
 
 def describe_error(error: dict[str, Any]) -> str:
-    return (
-        str(error["detail"])
-        if error["line"] is None
-        else f"line {error['line']}: {error['detail']}"
-    )
+    return str(ReadError(error["detail"], error["line"]))
 
 
 def rounded(value: object) -> object:

@@ -17,7 +17,7 @@ from venmorph.models.folder import load_models
 from venmorph.qc import Thresholds
 from venmorph.render.heatmap import from_data_uri
 from venmorph_app.commands import common
-from venmorph_app.commands.common import emit
+from venmorph_app.commands.common import add_path, emit
 from venmorph_app.file_names import printable
 from venmorph_app.result_table import csv_header, csv_row, describe_error
 from venmorph_app.settings import Settings
@@ -27,8 +27,8 @@ def add_to(subparsers: common.Subparsers) -> None:
     parser = subparsers.add_parser("classify", help="say whether each cell is a VEN, and why")
     common.add_file_options(parser)
     parser.add_argument("--format", choices=("table", "csv", "ndjson"), default="table")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write the heatmaps here")
-    parser.add_argument("--model", type=Path, metavar="DIR", help="your own model folder")
+    add_path(parser, "--out", "DIR", "write the heatmaps here")
+    add_path(parser, "--model", "DIR", "your own model folder")
     parser.add_argument("--server", metavar="URL", help="run as a job there; see VENMORPH_API_KEY")
     parser.set_defaults(run=run)
 

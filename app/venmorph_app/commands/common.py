@@ -67,6 +67,24 @@ def at_least(lowest: float) -> Callable[[str], float]:
     return number
 
 
+def add_number(
+    parser: argparse.ArgumentParser,
+    flag: str,
+    lowest: float,
+    default: float | None,
+    about: str = "",
+) -> None:
+    """An option that takes a number, and whose help gives its default."""
+    about += "" if default is None else f" (default {default:g})"
+    parser.add_argument(flag, type=at_least(lowest), default=default, metavar="N", help=about)
+
+
+def add_path(
+    parser: argparse.ArgumentParser, flag: str, kind: str, about: str = "", required: bool = False
+) -> None:
+    parser.add_argument(flag, type=Path, metavar=kind, help=about, required=required)
+
+
 def read_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(units=args.units, z_shrinkage=args.z_shrinkage)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from venmorph.errors import VenmorphError
 from venmorph_app.commands import common
-from venmorph_app.commands.common import at_least, note
+from venmorph_app.commands.common import add_number, add_path, note
 from venmorph_app.file_names import printable
 
 
@@ -26,13 +26,9 @@ def add_to(subparsers: common.Subparsers) -> None:
     parser.add_argument(
         "--filter", action="append", default=[], metavar="FIELD:VALUE", help="narrows a query"
     )
-    parser.add_argument(
-        "--limit", type=at_least(1), default=1000, help="the most cells to take (default 1000)"
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument(
-        "--pause", type=at_least(0.0), default=0.5, metavar="SECONDS", help="before each request"
-    )
+    add_number(parser, "--limit", 1, 1000, "the most cells to take")
+    add_path(parser, "--out", "DIR", required=True)
+    add_number(parser, "--pause", 0.0, 0.5, "before each request, in seconds")
     parser.add_argument("--site", metavar="URL", help="a mirror")
     parser.set_defaults(run=run)
 
@@ -51,17 +47,11 @@ def run(args: argparse.Namespace) -> int:
         site = neuromorpho.Site(client, args.pause)
         wanted: list[tuple[str, neuromorpho.Record | None]]
         if args.query:
-            wanted = [
-                (r["neuron_name"], r)
-                for r in islice(site.search(args.query, args.filter), args.limit + 1)
-            ]
+            found = islice(site.search(args.query, args.filter), args.limit + 1)
+            wanted = [(record["neuron_name"], record) for record in found]
         else:
-            wanted = [
-                (name, None)
-                for name in neuromorpho.study_names(
-                    site, None if args.study is True else args.study
-                )
-            ]
+            names = neuromorpho.study_names(site, None if args.study is True else args.study)
+            wanted = [(name, None) for name in names]
         if not wanted:
             note("No cell matches.")
             return 1
@@ -69,9 +59,8 @@ def run(args: argparse.Namespace) -> int:
             note(f"More than {args.limit} cells match. Taking the first; raise --limit for more.")
         download = neuromorpho.Download(site, args.out)
         try:
-            for name, record in common.progress_bar(
-                min(len(wanted), args.limit), iter(wanted[: args.limit])
-            ):
+            wanted = wanted[: args.limit]
+            for name, record in common.progress_bar(len(wanted), wanted):
                 download.add(name, record)
         finally:
             n_cells = download.write_sheets()

@@ -1,7 +1,6 @@
 """`venmorph layers train | predict | evaluate`."""
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from venmorph.errors import VenmorphError
 from venmorph.io.markdown import table as markdown_table
 from venmorph.io.sheets import column_key, csv_line
 from venmorph_app.commands import common
-from venmorph_app.commands.common import at_least, note
+from venmorph_app.commands.common import add_number, add_path, note
 from venmorph_app.file_names import printable
 
 _SHAP_CELLS, _SHOWN_FEATURES = 500, 12
@@ -22,34 +21,22 @@ def add_to(subparsers: common.Subparsers) -> None:
         "layers", help="give each cell its cortical layer"
     ).add_subparsers(required=True, metavar="ACTION")
     train = actions.add_parser("train", help="learn from cells with a layer column")
-    train.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    add_path(train, "--out", "MODEL", required=True)
     train.set_defaults(run=run_train)
     predict = actions.add_parser(
         "predict", help="print the table with predicted_layer and probabilities"
     )
-    predict.add_argument("--model", type=Path, required=True)
-    predict.add_argument(
-        "--out", type=Path, metavar="DIR", help="also write maps, counts and densities"
-    )
-    predict.add_argument(
-        "--explain", type=at_least(1), metavar="ROW", help="print SHAP values for this cell, from 1"
-    )
+    add_path(predict, "--model", "PATH", required=True)
+    add_path(predict, "--out", "DIR", "also write maps, counts and densities")
+    add_number(predict, "--explain", 1, None, "print SHAP values for this cell, from 1")
     predict.set_defaults(run=run_predict)
     evaluate = actions.add_parser("evaluate", help="accuracy on held-out sections or strips")
-    evaluate.add_argument(
-        "--buffer",
-        type=at_least(0.0),
-        default=100,
-        help="beside a held-out strip, in the table's unit (default 100)",
-    )
+    add_number(evaluate, "--buffer", 0.0, 100, "beside a held-out strip, in the table's unit")
     evaluate.set_defaults(run=run_evaluate)
     for parser in (train, predict, evaluate):
         parser.add_argument("table", type=Path, help="CSV with section, x_um and y_um")
-        parser.add_argument(
-            "--section-thickness",
-            type=at_least(0.001),
-            metavar="UM",
-            help="cut into sections along z_um",
+        add_number(
+            parser, "--section-thickness", 0.001, None, "cut into sections along z_um, in µm"
         )
     for parser in (train, evaluate):
         parser.add_argument(
@@ -59,7 +46,7 @@ def add_to(subparsers: common.Subparsers) -> None:
             metavar="COLUMN",
             help="default: layer, or else every layer_…",
         )
-        parser.add_argument("--seed", type=at_least(0), default=0)
+        add_number(parser, "--seed", 0, 0)
 
 
 def run_train(args: argparse.Namespace) -> int:
@@ -83,13 +70,8 @@ def run_train(args: argparse.Namespace) -> int:
     )
     if pairs := rater_agreement(ratings):
         rows = (
-            [
-                " and ".join(p.raters),
-                p.n_cells,
-                f"{p.share_equal:.3f}",
-                p.cohen_kappa and f"{p.cohen_kappa:.3f}",
-            ]
-            for p in pairs
+            [" and ".join(p.raters), p.n_cells, f"{p.share_equal:.3f}", kappa and f"{kappa:.3f}"]
+            for p, kappa in ((pair, pair.cohen_kappa) for pair in pairs)
         )
         print(markdown_table(["Raters", "Cells", "Share equal", "Cohen's kappa"], rows))
     return 0
@@ -139,12 +121,8 @@ def run_evaluate(args: argparse.Namespace) -> int:
     from venmorph.tissue.layers.evaluation import evaluate
 
     table = CellTable.read(args.table, args.section_thickness)
-    print(
-        json.dumps(
-            evaluate(table, table.ratings(args.raters), args.buffer, args.seed).model_dump(),
-            indent=1,
-        )
-    )
+    evaluation = evaluate(table, table.ratings(args.raters), args.buffer, args.seed)
+    print(evaluation.model_dump_json(indent=1))
     return 0
 
 

@@ -6,7 +6,6 @@ import textwrap
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from venmorph.core.flags import Flag, count
 from venmorph.core.neuron import Neuron
@@ -14,7 +13,7 @@ from venmorph.io import format_swc
 from venmorph.qc import Thresholds, run_checks
 from venmorph.render.faults import faults_png
 from venmorph_app.commands import common
-from venmorph_app.commands.common import emit
+from venmorph_app.commands.common import add_path, emit
 from venmorph_app.file_names import printable
 from venmorph_app.outcomes import Refusal
 
@@ -32,9 +31,7 @@ def add_to(subparsers: common.Subparsers) -> None:
     parser = subparsers.add_parser("qc", help="check files; exits with 1 if any has an error")
     common.add_file_options(parser)
     parser.add_argument("--format", choices=("text", "ndjson"), default="text")
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="write a standard SWC and a picture of the faults"
-    )
+    add_path(parser, "--out", "DIR", "write a standard SWC and a picture of the faults")
     parser.set_defaults(run=run)
 
 

@@ -4,9 +4,8 @@ import argparse
 import logging
 import signal
 import threading
-from pathlib import Path
 
-from venmorph_app.commands.common import Subparsers
+from venmorph_app.commands.common import Subparsers, add_path
 from venmorph_app.settings import Settings
 
 _SHUTDOWN_SECONDS = 20
@@ -20,8 +19,8 @@ def add_to(subparsers: Subparsers) -> None:
     worker = subparsers.add_parser("worker", help="score the jobs in the service's database")
     worker.set_defaults(run=run_worker)
     for parser in (serve, worker):
-        parser.add_argument("--data-dir", type=Path, metavar="DIR", help="default ~/.venmorph")
-        parser.add_argument("--model", type=Path, metavar="DIR", help="your own model folder")
+        add_path(parser, "--data-dir", "DIR", "default ~/.venmorph")
+        add_path(parser, "--model", "DIR", "your own model folder")
 
 
 def _settings(args: argparse.Namespace) -> Settings:

@@ -14,7 +14,7 @@ from venmorph.errors import VenmorphError
 from venmorph.io.sheets import csv_line
 from venmorph.tissue import somata
 from venmorph_app.commands import common
-from venmorph_app.commands.common import at_least
+from venmorph_app.commands.common import add_number, add_path, at_least
 
 
 def add_to(subparsers: common.Subparsers) -> None:
@@ -23,58 +23,41 @@ def add_to(subparsers: common.Subparsers) -> None:
     )
     locate = actions.add_parser("locate", help="print the centres as CSV")
     locate.add_argument("volume", type=Path, help="3D TIFF, OME-Zarr or .npy")
-    locate.add_argument(
-        "--diameter",
-        type=at_least(0.1),
-        default=somata.DIAMETER_UM,
-        metavar="UM",
-        help="of a typical soma (default %(default)g)",
-    )
-    locate.add_argument(
-        "--threshold",
-        type=at_least(0.0),
-        default=somata.THRESHOLD,
-        help="the least score (default %(default)g)",
-    )
-    locate.add_argument(
+    add_number(locate, "--diameter", 0.1, somata.DIAMETER_UM, "of a typical soma, in µm")
+    add_number(locate, "--threshold", 0.0, somata.THRESHOLD, "the least score")
+    add_path(
+        locate,
         "--model",
-        type=Path,
-        help="from `somata train`; it replaces the diameter, threshold and --dark",
+        "PATH",
+        "from `somata train`; it replaces the diameter, threshold and --dark",
     )
-    locate.add_argument("--block", type=at_least(16), default=somata.BLOCK_VOXELS, metavar="VOXELS")
+    add_number(locate, "--block", 16, somata.BLOCK_VOXELS, "in voxels")
     locate.add_argument(
         "--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the volume's path"
     )
-    locate.add_argument("--out", type=Path, metavar="CSV")
+    add_path(locate, "--out", "CSV")
     locate.set_defaults(run=run_locate)
 
     train = actions.add_parser("train", help="learn from centre points")
     train.add_argument("volumes", nargs="+", type=Path, metavar="VOLUME")
-    train.add_argument(
-        "--centres",
-        type=Path,
-        required=True,
-        metavar="CSV",
-        help="z_um, y_um, x_um; and volume, for several",
-    )
-    train.add_argument("--out", type=Path, required=True, metavar="MODEL")
-    train.add_argument("--steps", type=at_least(20), default=somata.N_STEPS)
-    train.add_argument("--trials", type=at_least(1), default=somata.N_TRIALS)
+    add_path(train, "--centres", "CSV", "z_um, y_um, x_um; and volume, for several", required=True)
+    add_path(train, "--out", "MODEL", required=True)
+    add_number(train, "--steps", 20, somata.N_STEPS)
+    add_number(train, "--trials", 1, somata.N_TRIALS)
     train.set_defaults(run=run_train)
 
     evaluate = actions.add_parser("evaluate", help="score centres against the truth")
     evaluate.add_argument("found", type=Path, help="CSV of centres, or a label image")
     evaluate.add_argument("truth", type=Path, help="likewise")
-    evaluate.add_argument(
+    add_number(
+        evaluate,
         "--border",
-        type=at_least(0.0),
-        metavar="UM",
-        help="to leave out (default: half the tolerance, where the volume's size is known)",
+        0.0,
+        None,
+        "to leave out (default: half the tolerance, where the volume's size is known), in µm",
     )
-    evaluate.add_argument("--volume", type=Path, help="gives the size, if no label image does")
-    evaluate.add_argument(
-        "--regions", type=Path, help="a label image of regions, for their densities"
-    )
+    add_path(evaluate, "--volume", "PATH", "gives the size, if no label image does")
+    add_path(evaluate, "--regions", "PATH", "a label image of regions, for their densities")
     evaluate.add_argument(
         "--frame", type=_zyx, default="20,50,50", metavar="Z,Y,X", help="a counting frame, in µm"
     )
@@ -95,20 +78,14 @@ def add_to(subparsers: common.Subparsers) -> None:
             metavar="Z,Y,X",
             help="in µm",
         )
-        parser.add_argument("--channel", type=at_least(0))
+        add_number(parser, "--channel", 0, None)
     for parser in (locate, train):
         parser.add_argument(
             "--dark", action="store_true", help="the somata are darker than the tissue"
         )
     for parser in (train, evaluate):
-        parser.add_argument(
-            "--tolerance",
-            type=at_least(0.001),
-            default=somata.TOLERANCE_UM,
-            metavar="UM",
-            help="default %(default)g",
-        )
-        parser.add_argument("--seed", type=at_least(0), default=0)
+        add_number(parser, "--tolerance", 0.001, somata.TOLERANCE_UM, "in µm")
+        add_number(parser, "--seed", 0, 0)
 
 
 def _zyx(text: str) -> Floats:

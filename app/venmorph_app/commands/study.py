@@ -7,7 +7,7 @@ from pathlib import Path
 
 from venmorph.core import extras
 from venmorph_app.commands import common, train
-from venmorph_app.commands.common import at_least
+from venmorph_app.commands.common import add_number, add_path, at_least
 
 
 def add_to(subparsers: common.Subparsers) -> None:
@@ -15,17 +15,11 @@ def add_to(subparsers: common.Subparsers) -> None:
         "study", help="reproduce the study's analyses, and test them for lab effects"
     )
     parser.add_argument("table", type=Path, help="a table in the study's columns")
-    parser.add_argument(
-        "--cells", type=Path, metavar="CSV", help="cell_name, label and archive of each row"
-    )
-    parser.add_argument("--repeats", type=at_least(1), default=5000)
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument(
-        "--experts", type=Path, metavar="CSV", help="default: expert_ranking.csv beside the table"
-    )
-    parser.add_argument(
-        "--files", type=Path, metavar="DIR", help="a labelled folder, for the network's analyses"
-    )
+    add_path(parser, "--cells", "CSV", "cell_name, label and archive of each row")
+    add_number(parser, "--repeats", 1, 5000)
+    add_path(parser, "--out", "DIR", required=True)
+    add_path(parser, "--experts", "CSV", "default: expert_ranking.csv beside the table")
+    add_path(parser, "--files", "DIR", "a labelled folder, for the network's analyses")
     parser.add_argument("--network-folds", type=at_least(2), nargs="+", default=[2, 5], metavar="K")
     common.add_scale_options(parser)
     train.add_network_options(parser)

@@ -8,7 +8,7 @@ from venmorph.core import extras
 from venmorph.errors import VenmorphError
 from venmorph.training.recipe import Recipe
 from venmorph_app.commands import common
-from venmorph_app.commands.common import at_least, note
+from venmorph_app.commands.common import add_number, add_path, note
 from venmorph_app.file_names import printable
 
 if TYPE_CHECKING:
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 def add_to(subparsers: common.Subparsers) -> None:
     train = subparsers.add_parser("train", help="train a model on your own labelled cells")
-    train.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the new model folder"
-    )
+    add_path(train, "--out", "DIR", "the new model folder", required=True)
     train.add_argument("--no-network", action="store_true", help="train only the table models")
     train.set_defaults(run=run_train)
 
@@ -44,31 +42,24 @@ def add_to(subparsers: common.Subparsers) -> None:
             metavar="CSV",
             help="default: labels.csv in the folder",
         )
-        parser.add_argument("--folds", type=at_least(2), default=5)
+        add_number(parser, "--folds", 2, 5)
         parser.add_argument(
             "--group-by",
             choices=("lab", "donor"),
             help="default: lab if there are several, else donor",
         )
-        parser.add_argument(
-            "--grown", type=at_least(0), default=0, metavar="N", help="mix in N synthetic cells"
-        )
+        add_number(parser, "--grown", 0, 0, "mix in N synthetic cells")
         common.add_scale_options(parser)
         add_network_options(parser)
 
 
 def add_network_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=at_least(0), default=0)
-    parser.add_argument("--epochs", type=at_least(1), default=Recipe.epochs)
+    add_number(parser, "--seed", 0, 0)
+    add_number(parser, "--epochs", 1, Recipe.epochs)
     parser.add_argument(
         "--frozen-blocks", type=int, choices=range(5), default=0, help="3 halves the time on a CPU"
     )
-    parser.add_argument(
-        "--pretrained",
-        type=Path,
-        metavar="FILE",
-        help="VGG16 safetensors, in place of the download",
-    )
+    add_path(parser, "--pretrained", "FILE", "VGG16 safetensors, in place of the download")
 
 
 def recipe_of(args: argparse.Namespace) -> Recipe:
@@ -128,9 +119,6 @@ def run_evaluate(args: argparse.Namespace) -> int:
         evaluation = evaluate_model(cells, models, args.group_by)
     else:
         evaluation = cross_validate(cells, args.folds, args.seed, args.group_by, plan)
-    print(
-        evaluation.model_dump_json(indent=1)
-        if args.format == "json"
-        else describe_evaluation(evaluation)
-    )
+    is_json = args.format == "json"
+    print(evaluation.model_dump_json(indent=1) if is_json else describe_evaluation(evaluation))
     return 0

@@ -62,41 +62,29 @@ class JobStore:
     def _store_files(self, job_id: str, entries: list[Entry], split: bool, version: str) -> None:
         rows: dict[sa.Table, list[dict[str, Any]]] = {uploads: [], cells: [], results: []}
         n_cells = n_bytes = 0
+        of_all = {"job_id": job_id, "model_version": version, "upload": None, "brief": None}
         with Loader() as loader:
             for i, entry in enumerate(entries):
                 upload = or_refusal(entry.name, partial(loader.load, entry))
-                cell = {
-                    "job_id": job_id,
-                    "model_version": version,
-                    "upload": None,
-                    "cell_in_file": None,
-                    "brief": None,
-                }
                 if isinstance(upload, Refusal):
-                    summary, result = stored_form(upload)
-                    rows[cells].append(cell | summary | {"number": n_cells, "name": entry.name})
+                    about, result = stored_form(upload)
                     rows[results].append(result | {"job_id": job_id, "number": n_cells})
-                    n_cells += 1
+                    names = [entry.name]
                 else:
                     data = zlib.compress(upload.data, 1)
                     n_bytes += len(data)
-                    rows[uploads].append(
-                        {"job_id": job_id, "number": i, "name": entry.name, "data": data}
-                    )
+                    row = {"job_id": job_id, "number": i, "name": entry.name, "data": data}
+                    rows[uploads].append(row)
+                    about = {"upload": i, "state": "waiting"}
                     names = list(numbered(entry.name, _count_cells(upload) if split else 1))
-                    for k, name in enumerate(names, start=1):
-                        own = {"number": n_cells, "name": name, "upload": i, "state": "waiting"}
-                        rows[cells].append(
-                            cell | own | {"cell_in_file": k if len(names) > 1 else None}
-                        )
-                        n_cells += 1
-                if (
-                    len(rows[cells]) >= _CHUNK_FILES
-                    or n_bytes > _CHUNK_BYTES
-                    or i + 1 == len(entries)
-                ):
+                for k, name in enumerate(names, start=1):
+                    place = {"number": n_cells, "cell_in_file": k if len(names) > 1 else None}
+                    rows[cells].append(of_all | about | place | {"name": name})
+                    n_cells += 1
+                if len(rows[cells]) >= _CHUNK_FILES or n_bytes > _CHUNK_BYTES:
                     self._insert(rows)
                     n_bytes = 0
+        self._insert(rows)
 
     def _insert(self, rows: dict[sa.Table, list[dict[str, Any]]]) -> None:
         with self.engine.begin() as connection:

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
@@ -13,6 +13,7 @@ from venmorph.core.types import Record
 from venmorph.errors import ReadError, TooLargeError
 from venmorph_app.jobs import database
 from venmorph_app.jobs.store import NotFoundError
+from venmorph_app.outcomes import invalid_fields
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -41,6 +42,12 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {s: {"description": HTTPStatus(s).phrase, "content": content} for s in statuses}
 
 
+def answers_with(*media_types: str) -> dict[str, Any]:
+    """The options of a route whose answer is a file."""
+    content: dict[str, Any] = {media_type: {} for media_type in media_types}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
 def answer(_request: Request, error: Exception) -> JSONResponse:
     match error:
         case ReadError():
@@ -52,8 +59,7 @@ def answer(_request: Request, error: Exception) -> JSONResponse:
         case HTTPException():
             return problem(error.status_code, error.detail, headers=dict(error.headers or {}))
         case RequestValidationError():
-            causes = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors())
-            return problem(422, "; ".join(causes))
+            return problem(422, invalid_fields(error.errors()))
         case ClientDisconnect():
             return problem(400, "The upload was cut off.")
         case _ if database.is_disk_full(error):

@@ -61,11 +61,11 @@ function shapCard(shap) {
   const choice = h("select", { onchange: draw },
     Object.keys(shap).map((key) => h("option", { value: key, selected: key === "xgboost" }, voterTitle(key))));
   function draw() {
-    const { values, scale, towards } = shap[choice.value];
+    const { values, towards } = shap[choice.value];
     const largest = Math.max(...Object.values(values).map(Math.abs), 1e-9);
     fill(chart,
       bars(Object.entries(values).map(([name, value]) => [name, value / largest, value.toFixed(2)])),
-      hint(`SHAP values, in ${words(scale)}. To the right of the line: for ${words(towards)}.`));
+      hint(`A SHAP value is how far one feature moved this model's score from the average cell's. To the right of the line: for ${words(towards)}.`));
   }
   draw();
   return card("What moved the tree models", h("label", {}, "Model ", choice), chart);

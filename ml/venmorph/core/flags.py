@@ -1,12 +1,14 @@
 """What a quality check or a repair reports."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from venmorph.core.types import Floats, Ints, Record
 
 Severity = Literal["info", "warning", "error"]
+Measured = tuple[Any, float, str]
+"""A value, the limit that it was held against, and their unit."""
 MAX_LISTED_NODES = 200
 
 
@@ -38,14 +40,10 @@ def flag_at(
     severity: Severity,
     message: str,
     advice: str,
-    *,
-    value: float | None = None,
-    threshold: float | None = None,
-    unit: str = "",
+    measured: Measured | None = None,
 ) -> Flag:
-    """Flag the nodes with these ids and positions. With no value given, it is their count."""
-    if value is None:
-        value, threshold, unit = len(ids), 0, "nodes"
+    """Flag the nodes with these ids and positions. With nothing measured, they are counted."""
+    value, threshold, unit = measured or (len(ids), 0, "nodes")
     return Flag(
         code=code,
         severity=severity,
@@ -55,7 +53,7 @@ def flag_at(
         n_nodes=len(ids),
         positions_um=np.round(xyz[:MAX_LISTED_NODES], 2).tolist(),
         value=float(f"{value:.4g}"),
-        threshold=None if threshold is None else float(f"{threshold:.4g}"),
+        threshold=float(f"{threshold:.4g}"),
         unit=unit,
     )
 

@@ -46,9 +46,7 @@ def largest_of(neurons: list[Neuron]) -> Neuron:
         f"The file holds {len(neurons)} somata. Measures and checks cover only the cell with "
         f"the most nodes, whose soma is node {largest.ids[0]}.",
         "Split the file (--split, or ?cell=N over HTTP), or save one cell to a file.",
-        value=len(neurons),
-        threshold=1,
-        unit="somata",
+        (len(neurons), 1, "somata"),
     )
     return replace(largest, repairs=(flag, *largest.repairs))
 

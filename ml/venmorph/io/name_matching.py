@@ -24,9 +24,8 @@ class NameIndex:
         """The places of the closest matches: none, one, or several if the name is ambiguous."""
         for form in enumerate(_forms(name)):
             # control/1.swc is not patient/1.swc, though both may be written 1.swc.
-            if found := [
-                i for i in self._by_form.get(form, ()) if _same_folder(name, self._names[i])
-            ]:
+            alike = self._by_form.get(form, ())
+            if found := [i for i in alike if _same_folder(name, self._names[i])]:
                 return found
         return []
 

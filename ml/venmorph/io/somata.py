@@ -53,10 +53,8 @@ def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
             turned.append(main[0])
         for piece in in_tree:
             if piece is not main:
-                is_stray = _size(tracing, piece) < 0.5 * _size(tracing, main) or _is_thin(
-                    tracing, piece
-                )
-                (strays if is_stray else somata).append(piece)
+                is_small = _size(tracing, piece) < 0.5 * _size(tracing, main)
+                (strays if is_small or _is_thin(tracing, piece) else somata).append(piece)
 
     for piece in somata:
         tracing.parent[piece[np.isin(tracing.parent[piece], piece, invert=True)]] = -1

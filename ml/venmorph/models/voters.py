@@ -1,7 +1,7 @@
 """The voters of a model folder, and the one function that combines their votes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -44,7 +44,8 @@ class Voter(ABC):
 
     family: ClassVar[str]
     """What a sentence calls all the voters of this kind."""
-    load: ClassVar[Callable[[Path], Any]]
+    load: ClassVar[Any]
+    """Takes the path of a voter's file, and gives its `model`."""
 
     @abstractmethod
     def vote(self, cell: PreparedCell) -> Vote: ...

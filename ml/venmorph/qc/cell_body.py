@@ -13,17 +13,9 @@ _AT_THE_CENTRE_UM = 3.0
 
 def missing(neuron: Neuron, _limits: Thresholds) -> Flags:
     if neuron.soma is None:
-        yield flag(
-            neuron,
-            neuron.parent < 0,
-            "no_soma",
-            "error",
-            "The file has no soma: no node has type 1 and no outline is a cell body.",
-            "Trace the soma, or give the root type 1 and the soma's radius.",
-            value=0,
-            threshold=1,
-            unit="somata",
-        )
+        message = "The file has no soma: no node has type 1 and no outline is a cell body."
+        advice = "Trace the soma, or give the root type 1 and the soma's radius."
+        yield flag(neuron, neuron.parent < 0, "no_soma", "error", message, advice, (0, 1, "somata"))
 
 
 def distorted(neuron: Neuron, limits: Thresholds) -> Flags:
@@ -32,17 +24,12 @@ def distorted(neuron: Neuron, limits: Thresholds) -> Flags:
     radius = neuron.radius[0]
 
     def because(message: str, threshold: float) -> Flag:
-        return flag(
-            neuron,
-            ROOT,
-            "distorted_soma",
-            "warning",
-            f"The soma's radius, {radius:.3g} µm, {message}.",
-            "Conversion to SWC often distorts the soma. Use the original file, or set its radius.",
-            value=radius,
-            threshold=threshold,
-            unit="µm",
+        text = f"The soma's radius, {radius:.3g} µm, {message}."
+        advice = (
+            "Conversion to SWC often distorts the soma. Use the original file, or set its radius."
         )
+        measured = radius, threshold, "µm"
+        return flag(neuron, ROOT, "distorted_soma", "warning", text, advice, measured)
 
     stems_start = norm(neuron.step[neuron.stems]).max(initial=0)
     swollen = limits.swollen_soma_ratio * stems_start
@@ -61,43 +48,24 @@ def cut(neuron: Neuron, limits: Thresholds) -> Flags:
     z, radius = neuron.xyz[:, 2], neuron.radius[0]
     to_face = min(z[0] - z.min(), z.max() - z[0])
     if neuron.soma.end_width > limits.cut_soma_width:
-        yield flag(
-            neuron,
-            ROOT,
-            "cut_soma",
-            "warning",
-            "The soma's stack ends where the soma is widest, as it does at a cut face.",
-            advice,
-            value=neuron.soma.end_width,
-            threshold=limits.cut_soma_width,
-            unit="of the widest part",
-        )
+        message = "The soma's stack ends where the soma is widest, as it does at a cut face."
+        measured = neuron.soma.end_width, limits.cut_soma_width, "of the widest part"
+        yield flag(neuron, ROOT, "cut_soma", "warning", message, advice, measured)
     elif to_face < 0.1 * radius and np.ptp(z) > 4 * radius and neuron.is_tip.sum() >= 6:
-        yield flag(
-            neuron,
-            ROOT,
-            "cut_soma",
-            "warning",
+        message = (
             "Nothing is traced beyond the soma's centre on one side in Z: the soma lies at the "
-            "face of the section.",
-            advice,
-            value=to_face,
-            threshold=0.1 * radius,
-            unit="µm",
+            "face of the section."
         )
+        measured = to_face, 0.1 * radius, "µm"
+        yield flag(neuron, ROOT, "cut_soma", "warning", message, advice, measured)
 
 
 def open_outline(neuron: Neuron, limits: Thresholds) -> Flags:
     if neuron.soma is not None and neuron.soma.gap > limits.outline_gap:
-        yield flag(
-            neuron,
-            ROOT,
-            "open_soma_outline",
-            "warning",
+        message = (
             f"The soma's outline is open: a straight line over {neuron.soma.gap:.0%} of its "
-            "perimeter had to close it.",
-            "Finish the outline. An open one makes the soma too small and too slender.",
-            value=neuron.soma.gap,
-            threshold=limits.outline_gap,
-            unit="of the perimeter",
+            "perimeter had to close it."
         )
+        advice = "Finish the outline. An open one makes the soma too small and too slender."
+        measured = neuron.soma.gap, limits.outline_gap, "of the perimeter"
+        yield flag(neuron, ROOT, "open_soma_outline", "warning", message, advice, measured)

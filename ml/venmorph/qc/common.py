@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from venmorph.core.flags import Flag, Severity, flag_at
+from venmorph.core.flags import Flag, flag_at
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Ints, Mask
 from venmorph.qc.thresholds import Thresholds
@@ -15,14 +15,6 @@ Check = Callable[[Neuron, Thresholds], Flags]
 ROOT = np.array([0])
 
 
-def flag(
-    neuron: Neuron,
-    nodes: Ints | Mask,
-    code: str,
-    severity: Severity,
-    message: str,
-    advice: str,
-    **measure: Any,
-) -> Flag:
-    """Flag some nodes of a neuron. `measure` is the value, threshold and unit."""
-    return flag_at(neuron.ids[nodes], neuron.xyz[nodes], code, severity, message, advice, **measure)
+def flag(neuron: Neuron, nodes: Ints | Mask, *finding: Any) -> Flag:
+    """Flag some nodes of a neuron. The rest is as for `flag_at`."""
+    return flag_at(neuron.ids[nodes], neuron.xyz[nodes], *finding)

@@ -20,23 +20,24 @@ def no_dendrites(neuron: Neuron, limits: Thresholds) -> Flags:
         message, advice = "No dendrite is joined to the soma.", "Link each stem to the soma."
     else:
         return
-    measure = {"value": 0, "threshold": limits.min_dendrite_length_um, "unit": "µm"}
-    yield flag(neuron, ROOT, "no_dendrites", "error", message, advice, **measure)
+    measured = 0, limits.min_dendrite_length_um, "µm"
+    yield flag(neuron, ROOT, "no_dendrites", "error", message, advice, measured)
 
 
 def sparse_arbor(neuron: Neuron, limits: Thresholds) -> Flags:
     length = neuron.segment_length[neuron.is_dendrite].sum()
     if 0 < length < limits.min_dendrite_length_um:
+        message = f"The dendrites add up to only {length:.0f} µm."
+        advice = "Check the impregnation. A poorly stained pyramidal cell can look like a VEN."
+        measured = length, limits.min_dendrite_length_um, "µm"
         yield flag(
             neuron,
             neuron.is_tip & neuron.is_dendrite,
             "sparse_arbor",
             "warning",
-            f"The dendrites add up to only {length:.0f} µm.",
-            "Check the impregnation. A poorly stained pyramidal cell can look like a VEN.",
-            value=length,
-            threshold=limits.min_dendrite_length_um,
-            unit="µm",
+            message,
+            advice,
+            measured,
         )
 
 
@@ -59,38 +60,19 @@ def cut_apical(neuron: Neuron, limits: Thresholds) -> Flags:
         message = f"{ends}, and the tracer marked {count(len(marked), 'tip')} on it as incomplete."
         yield flag(tree, marked, "cut_apical", "warning", message, advice)
     elif ends_thick and end_share > limits.cut_tip_share:
-        yield flag(
-            tree,
-            tip,
-            "cut_apical",
-            "warning",
-            f"{ends} while still {apical.end_diameter_um:.1f} µm thick: it is cut or unfinished.",
-            advice,
-            value=end_share,
-            threshold=limits.cut_tip_share,
-            unit="of its first diameter",
+        message = (
+            f"{ends} while still {apical.end_diameter_um:.1f} µm thick: it is cut or unfinished."
         )
+        measured = end_share, limits.cut_tip_share, "of its first diameter"
+        yield flag(tree, tip, "cut_apical", "warning", message, advice, measured)
     elif tuft_forks < limits.min_tuft_forks:
-        yield flag(
-            tree,
-            tip,
-            "cut_apical",
-            "info",
-            f"{ends} with no terminal tuft. In a pyramidal cell that usually means it is cut.",
-            advice,
-            value=tuft_forks,
-            threshold=limits.min_tuft_forks,
-            unit="forks",
-        )
+        message = f"{ends} with no terminal tuft. In a pyramidal cell that usually means it is cut."
+        measured = tuft_forks, limits.min_tuft_forks, "forks"
+        yield flag(tree, tip, "cut_apical", "info", message, advice, measured)
 
 
 def unmarked_endings(neuron: Neuron, _limits: Thresholds) -> Flags:
     if (unmarked := neuron.is_tip & (neuron.ending == Ending.UNMARKED)).any():
-        yield flag(
-            neuron,
-            unmarked,
-            "unmarked_endings",
-            "info",
-            f"Marked neither as natural nor as cut: {count(unmarked.sum(), 'ending')}.",
-            "Set each ending's type in Neurolucida, so that cut branches can be told apart.",
-        )
+        message = f"Marked neither as natural nor as cut: {count(unmarked.sum(), 'ending')}."
+        advice = "Set each ending's type in Neurolucida, so that cut branches can be told apart."
+        yield flag(neuron, unmarked, "unmarked_endings", "info", message, advice)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from venmorph.core.flags import count
+from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
@@ -16,18 +16,15 @@ def stems_out_of_line(neuron: Neuron, limits: Thresholds) -> Flags:
     half_depth = np.abs(neuron.soma.silhouette[:, 2]).max(initial=neuron.radius[0])
     offset = np.abs(neuron.step[neuron.stems, 2]) - half_depth
     if (drifted := offset > limits.z_drift_um).any():
-        yield flag(
-            neuron,
-            neuron.stems[drifted],
-            "z_drift",
-            "warning",
+        message = (
             f"Out of line with the soma in Z: {count(drifted.sum(), 'stem')}, starting up to "
-            f"{offset.max():.0f} µm above or below its surface.",
-            "Look at the cell from the side, and move each such tree in Z until it meets the soma.",
-            value=offset.max(),
-            threshold=limits.z_drift_um,
-            unit="µm",
+            f"{offset.max():.0f} µm above or below its surface."
         )
+        advice = (
+            "Look at the cell from the side, and move each such tree in Z until it meets the soma."
+        )
+        measured = offset.max(), limits.z_drift_um, "µm"
+        yield flag(neuron, neuron.stems[drifted], "z_drift", "warning", message, advice, measured)
 
 
 def steady_slide(neuron: Neuron, limits: Thresholds) -> Flags:
@@ -48,17 +45,14 @@ def steady_slide(neuron: Neuron, limits: Thresholds) -> Flags:
         return  # The dendrites lie to one side, where a slide and a tilt look alike.
     slope = np.linalg.lstsq(normal, (design.T * weight) @ z)[0][0]
     if abs(slope) > limits.z_slide_slope and abs(slope) * reaches[-2] > _MIN_SLIDE_UM:
-        yield flag(
-            tree,
-            tree.is_tip & (z * slope > 0),
-            "z_drift",
-            "warning",
+        message = (
             f"The dendrites slide steadily {'up' if slope > 0 else 'down'} in Z on all sides of "
-            f"the soma, by {100 * abs(slope):.0f} µm for every 100 µm outwards.",
-            "Check the stage or focus drive for drift, and retrace or correct Z.",
-            value=abs(slope),
-            threshold=limits.z_slide_slope,
-            unit="µm/µm",
+            f"the soma, by {100 * abs(slope):.0f} µm for every 100 µm outwards."
+        )
+        advice = "Check the stage or focus drive for drift, and retrace or correct Z."
+        measured = abs(slope), limits.z_slide_slope, "µm/µm"
+        yield flag(
+            tree, tree.is_tip & (z * slope > 0), "z_drift", "warning", message, advice, measured
         )
 
 
@@ -67,31 +61,19 @@ def jumps(neuron: Neuron, limits: Thresholds) -> Flags:
     # A long step that goes further sideways is coarse tracing, not a slip of the focus.
     jumped = (rise > limits.z_jump_um) & (rise > np.hypot(*neuron.step[:, :2].T))
     if jumped.any():
-        yield flag(
-            neuron,
-            jumped,
-            "z_jump",
-            "warning" if (jumped & neuron.is_dendrite).any() else "info",
+        severity: Severity = "warning" if (jumped & neuron.is_dendrite).any() else "info"
+        message = (
             f"The tracing jumps in Z at {count(jumped.sum(), 'node')}, by up to "
-            f"{rise[jumped].max():.0f} µm in one step.",
-            "Refocus on these nodes and move what follows them. Jumps add false length.",
-            value=rise[jumped].max(),
-            threshold=limits.z_jump_um,
-            unit="µm",
+            f"{rise[jumped].max():.0f} µm in one step."
         )
+        advice = "Refocus on these nodes and move what follows them. Jumps add false length."
+        measured = rise[jumped].max(), limits.z_jump_um, "µm"
+        yield flag(neuron, jumped, "z_jump", severity, message, advice, measured)
 
 
 def flat(neuron: Neuron, limits: Thresholds) -> Flags:
     depth = np.ptp(neuron.xyz[:, 2])
     if depth < limits.flat_um and np.ptp(neuron.xyz[:, :2], axis=0).max() > 20 * limits.flat_um:
-        yield flag(
-            neuron,
-            ROOT,
-            "flat",
-            "warning",
-            "The tracing has no depth: it is a two-dimensional drawing.",
-            "Export it with Z if Z was traced. Lengths from a projection are too short.",
-            value=depth,
-            threshold=limits.flat_um,
-            unit="µm",
-        )
+        message = "The tracing has no depth: it is a two-dimensional drawing."
+        advice = "Export it with Z if Z was traced. Lengths from a projection are too short."
+        yield flag(neuron, ROOT, "flat", "warning", message, advice, (depth, limits.flat_um, "µm"))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from venmorph.core.flags import Severity
 from venmorph.core.neuron import Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
@@ -17,30 +18,19 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
     if neuron.soma is not None and len(neuron.dendritic_tree) > 1:
         reach = neuron.dendritic_tree.radial_distance.max()
     diameter = 2 * (neuron.radius @ length) / length.sum()
-    faults = [
-        ("reach", reach, limits.max_reach_um, reach > limits.max_reach_um),
+    too_long, too_thick = limits.max_reach_um, limits.max_mean_diameter_um
+    for quantity, value, limit, is_fault in (
+        ("reach", reach, too_long, reach > too_long),
         ("reach", reach, limits.min_reach_um, reach < limits.min_reach_um),
-        (
-            "mean diameter",
-            diameter,
-            limits.max_mean_diameter_um,
-            diameter > limits.max_mean_diameter_um,
-        ),
-    ]
-    for quantity, value, threshold, is_fault in faults:
+        ("mean diameter", diameter, too_thick, diameter > too_thick),
+    ):
         if is_fault:
-            yield flag(
-                neuron,
-                ROOT,
-                "implausible_scale",
-                "error",
+            message = (
                 f"The dendrites' {quantity} would be {value:,.6g} µm, so the file's unit is "
-                "not the micrometre.",
-                _STATE_UNITS,
-                value=value,
-                threshold=threshold,
-                unit="µm",
+                "not the micrometre."
             )
+            measured = value, limit, "µm"
+            yield flag(neuron, ROOT, "implausible_scale", "error", message, _STATE_UNITS, measured)
             return
     points = neuron.xyz[neuron.is_neurite]
     if len(points) >= 20 and (points == np.round(points)).all():
@@ -55,17 +45,23 @@ def radii(neuron: Neuron, limits: Thresholds) -> Flags:
     values, counts = np.unique(neuron.radius[dendrites], return_counts=True)
     usual, share = values[counts.argmax()], counts.max() / len(dendrites)
     if share > limits.one_radius_share or not neuron.has_radii:
+        severity: Severity = "info" if neuron.has_radii else "error"
+        message = (
+            f"{share:.0%} of the dendrite nodes have the radius {usual:g} µm, so thin branches "
+            "were probably not measured."
+            if neuron.has_radii
+            else f"The dendrites have no measured radii: all are {usual:g}."
+        )
+        advice = (
+            "Trace diameters, at least of the stems. Surface and volume mean little without them."
+        )
+        measured = share, limits.one_radius_share, "of the nodes"
         yield flag(
             neuron,
             dendrites[neuron.radius[dendrites] == usual],
             "missing_radii",
-            "info" if neuron.has_radii else "error",
-            f"{share:.0%} of the dendrite nodes have the radius {usual:g} µm, so thin branches "
-            "were probably not measured."
-            if neuron.has_radii
-            else f"The dendrites have no measured radii: all are {usual:g}.",
-            "Trace diameters, at least of the stems. Surface and volume mean little without them.",
-            value=share,
-            threshold=limits.one_radius_share,
-            unit="of the nodes",
+            severity,
+            message,
+            advice,
+            measured,
         )

@@ -66,9 +66,7 @@ def difference(
     gap, is_paired = fmean(a) - fmean(b), first.keys() == second.keys()
     if min(len(a), len(b)) < 2 or (not is_paired and first.keys() & second.keys()):
         return Estimate(mean=gap), None
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # Donors that do not differ are dealt with below.
+    with warnings.catch_warnings(action="ignore"):  # Equal donors are dealt with below.
         if is_paired:
             test = stats.ttest_rel(a, [second[donor] for donor in first])
         else:

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 def cohen_kappa(first: Sequence[str], second: Sequence[str]) -> float | None:
     """Two raters on the same items. None where chance alone would make them agree on all."""
-    from sklearn.metrics import (
-        cohen_kappa_score,  # Slow to import, and the service seldom needs it.
-    )
+    from sklearn.metrics import cohen_kappa_score  # Slow to import.
 
     return float(cohen_kappa_score(first, second)) if len({*first, *second}) > 1 else None
 

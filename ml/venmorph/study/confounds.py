@@ -45,12 +45,8 @@ def lab_confounds(table: StudyTable, is_ven: Mask, n_repeats: int, seed: int) ->
         "within_lab": {lab: _balanced(mixed, is_ven, labs == lab) for lab in has_both},
         "leave_one_lab_out": _balanced(unseen, is_ven, everything),
         "recall_in_unseen_lab": [
-            {
-                "lab": lab,
-                "label": label,
-                "n": int(on.sum()),
-                **dict(zip(TABLE_MODELS, unseen[:, :, on].mean(axis=(0, 2)), strict=True)),
-            }
+            {"lab": lab, "label": label, "n": int(on.sum())}
+            | dict(zip(TABLE_MODELS, unseen[:, :, on].mean(axis=(0, 2)), strict=True))
             for (lab, label), on in members.items()
         ],
     }

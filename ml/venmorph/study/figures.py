@@ -1,15 +1,14 @@
 """The report's charts, as PNG data URIs."""
 
-import io
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from venmorph.render.charts import COLOURS, as_png
 from venmorph.render.heatmap import to_data_uri
 from venmorph.training.estimators import TABLE_MODELS
 
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
 _MARKERS = "osD^vP"
 
 
@@ -48,14 +47,10 @@ def charts(summary: dict[str, Any]) -> dict[str, str]:
 def _dot_chart(rows: list[str], series: dict[str, list[float]], quantity: str) -> str:
     figure = Figure(figsize=(8, 1.3 + 0.3 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    for (name, values), colour, marker in zip(series.items(), _COLOURS, _MARKERS, strict=False):
+    for (name, values), colour, marker in zip(series.items(), COLOURS, _MARKERS, strict=False):
         axes.plot(values, np.arange(len(rows)), marker, color=colour, label=name, alpha=0.85)
-    axes.set(
-        yticks=np.arange(len(rows)), yticklabels=rows, xlabel=quantity, ylim=(len(rows) - 0.5, -0.5)
-    )
+    axes.set(yticks=range(len(rows)), yticklabels=rows, xlabel=quantity, ylim=(len(rows), -1))
     axes.grid(axis="y", color="#e5e5e5")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=len(series), frameon=False, fontsize="small")
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=130)
-    return to_data_uri(file.getvalue())
+    return to_data_uri(as_png(figure))

@@ -60,15 +60,8 @@ def network_analysis(
                         caption = f"{cells.names[i]}, {view} view: {outcome}"
                         gallery.append({"caption": caption, "picture": to_data_uri(png)})
             accuracy = dict(zip(_MASKS, (calls == truth[:, None]).mean(axis=0), strict=True))
-            rows.append(
-                {
-                    "view": view,
-                    "folds": n_folds,
-                    "n": len(cells),
-                    "published": PUBLISHED_NETWORK_ACCURACY[view],
-                    **accuracy,
-                }
-            )
+            about = {"view": view, "folds": n_folds, "n": len(cells)}
+            rows.append(about | {"published": PUBLISHED_NETWORK_ACCURACY[view]} | accuracy)
     return rows, sorted(gallery, key=lambda entry: entry["caption"])
 
 

@@ -91,10 +91,8 @@ def _missed(table: StudyTable, is_ven: Mask, n_models_wrong: Floats) -> Summary:
             rows = zip(
                 variables.ALL, np.median(missed, axis=0), np.median(rest, axis=0), p, strict=True
             )
-            tests = [
-                dict(zip(("variable", "missed", "rest", "p_bonferroni"), row, strict=True))
-                for row in rows
-            ]
+            keys = ("variable", "missed", "rest", "p_bonferroni")
+            tests = [dict(zip(keys, row, strict=True)) for row in rows]
         by_class[label] = {
             "cells": table.names[members & is_missed].tolist(),
             "n_rest": len(rest),

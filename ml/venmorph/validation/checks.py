@@ -25,21 +25,12 @@ def z_drift_and_cut_apical(data: Path) -> str:
     cut = [raises("cut_apical", cell.neuron) for cell in cells if cell.apical == "truncated"]
     spared = [not raises("cut_apical", cell.neuron) for cell in cells if cell.apical == "intact"]
     balanced = (sum(cut) / len(cut) + sum(spared) / len(spared)) / 2
-    return table(
-        ["Check", "Case", "Result"],
-        [
-            [
-                "`z_drift`",
-                "Raised with one stem moved 30 µm; every stem, up and down",
-                share(moved),
-            ],
-            [
-                "`z_drift`",
-                "Raised on the untouched cells",
-                share(raises("z_drift", c.neuron) for c in cells),
-            ],
-            ["`cut_apical`", "Sensitivity: raised where the source says truncated", share(cut)],
-            ["`cut_apical`", "Specificity: silent where the source says intact", share(spared)],
-            ["`cut_apical`", "Balanced accuracy", f"{balanced:.2f}"],
-        ],
-    )
+    untouched = (raises("z_drift", cell.neuron) for cell in cells)
+    rows = [
+        ["`z_drift`", "Raised with one stem moved 30 µm; every stem, up and down", share(moved)],
+        ["`z_drift`", "Raised on the untouched cells", share(untouched)],
+        ["`cut_apical`", "Sensitivity: raised where the source says truncated", share(cut)],
+        ["`cut_apical`", "Specificity: silent where the source says intact", share(spared)],
+        ["`cut_apical`", "Balanced accuracy", f"{balanced:.2f}"],
+    ]
+    return table(["Check", "Case", "Result"], rows)

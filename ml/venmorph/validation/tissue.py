@@ -86,16 +86,8 @@ def layers(data: Path) -> str:
         rows.append(
             [name, result.n_cells, held_out, accuracy, f"{100 * _changed_by_turning(cells):.2f} %"]
         )
-    return table(
-        [
-            "Data",
-            "Cells",
-            "Held out",
-            "Accuracy (worst and best fold)",
-            "Labels changed by turning",
-        ],
-        rows,
-    )
+    header = ["Accuracy (worst and best fold)", "Labels changed by turning"]
+    return table(["Data", "Cells", "Held out", *header], rows)
 
 
 def _changed_by_turning(cells: CellTable) -> float:

@@ -35,25 +35,13 @@ def on_study_cells(data: Path) -> str:
             result.label == cell.expect for cell, result in zip(cells, results, strict=True)
         )
 
-    listing = table(
-        [
-            "Cell",
-            "Source's label",
-            "Score",
-            "Score without the cells' own rows",
-            "Classical criteria",
-        ],
-        (
-            [
-                cell.name.split(".")[0],
-                cell.expect,
-                f"{a.p_von_economo:.2f}",
-                f"{b.p_von_economo:.2f}",
-                a.classical_criteria,
-            ]
-            for cell, a, b in zip(cells, shipped, unseen, strict=True)
-        ),
+    header = ["Cell", "Source's label", "Score", "Score without the cells' own rows"]
+    listed = (
+        [c.name.split(".")[0], c.expect, f"{a.p_von_economo:.2f}", f"{b.p_von_economo:.2f}"]
+        for c, a, b in zip(cells, shipped, unseen, strict=True)
     )
+    criteria = ([*row, a.classical_criteria] for row, a in zip(listed, shipped, strict=True))
+    listing = table([*header, "Classical criteria"], criteria)
     return (
         f"{listing}\nRight: {n_right(shipped)}. "
         f"With table models trained without these cells' rows: {n_right(unseen)}.\n"

@@ -20,7 +20,7 @@ from venmorph_app.file_names import safe_stem
 from venmorph_app.jobs.reviews import latest_by_cell, majority, with_agreement
 from venmorph_app.jobs.store import NotFoundError
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
-from venmorph_app.service.problems import documented
+from venmorph_app.service.problems import answers_with, documented
 from venmorph_app.service.routes.inspection import figure
 from venmorph_app.service.uploads import file_form, received_files
 
@@ -70,7 +70,7 @@ def job_report(service: Context, job_id: JobId) -> str:
     )
 
 
-@router.get("/reviews.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+@router.get("/reviews.csv", **answers_with("text/csv"))
 def reviews_csv(service: Context, job_id: JobId) -> Response:
     """Every review, beside the machine's label."""
     cells = service.store.briefs(service.store.job(job_id).id)
@@ -85,11 +85,7 @@ def reviews_csv(service: Context, job_id: JobId) -> Response:
     return Response("".join(lines), media_type="text/csv")
 
 
-@router.get(
-    "/labelled.zip",
-    response_class=FileResponse,
-    responses={200: {"content": {"application/zip": {}}}},
-)
+@router.get("/labelled.zip", **answers_with("application/zip"))
 async def labelled_folder(service: Context, job_id: JobId) -> Response:
     """The reviewed cells and their labels.csv, as `venmorph train` reads them.
 
@@ -104,12 +100,7 @@ async def labelled_folder(service: Context, job_id: JobId) -> Response:
     except BaseException:
         path.unlink()
         raise
-    return FileResponse(
-        path,
-        media_type="application/zip",
-        filename="labelled.zip",
-        background=BackgroundTask(path.unlink),
-    )
+    return FileResponse(path, filename="labelled.zip", background=BackgroundTask(path.unlink))
 
 
 def _write_labelled(service: Service, job_id: str, path: Path) -> None:

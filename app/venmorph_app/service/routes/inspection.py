@@ -1,6 +1,6 @@
 """What the page draws of one cell of a job."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
@@ -12,13 +12,13 @@ from venmorph.morphometry.sholl import sholl_profile
 from venmorph.render.drawing import Drawing, to_png
 from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
 from venmorph_app.service.context import CellNumber, Context, JobId
-from venmorph_app.service.problems import documented
+from venmorph_app.service.problems import answers_with, documented
 
 router = APIRouter(
     prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503)
 )
 _MAX_DRAWN_NODES = 30_000
-_PNG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
+Picture = Literal["png", "svg"]
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
 Plane = Annotated[Literal["xy", "xz"], Query(description="From above, or from the side")]
 
@@ -71,37 +71,23 @@ def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]
     return {view: to_data_uri(without_heat(from_data_uri(uri))) for view, uri in heatmaps.items()}
 
 
-@router.get("/thumbnail.png", response_class=Response, responses=_PNG)
+@router.get("/thumbnail.png", **answers_with("image/png"))
 async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
     """A small picture for a table."""
-    png = await service.compute(
-        lambda: to_png(
-            Drawing.fit(service.neuron(job_id, number), (128, 128)).image(scale_bar=False)
-        )
-    )
+    drawing = await service.compute(lambda: Drawing.fit(service.neuron(job_id, number), (128, 128)))
+    png = await service.compute(lambda: to_png(drawing.image(scale_bar=False)))
     return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
 
 
-@router.get("/figure.png", response_class=Response, responses=_PNG)
-async def figure_png(
-    service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy"
+@router.get("/figure.{format}", **answers_with("image/png", "image/svg+xml"))
+async def figure_file(
+    service: Context, job_id: JobId, number: CellNumber, format: Picture, plane: Plane = "xy"
 ) -> Response:
-    """The cell with true diameters and a scale bar: 17 cm wide at 300 dots an inch."""
-    png = await service.compute(
-        lambda: to_png(figure(service.neuron(job_id, number), plane).image())
-    )
-    return Response(png, media_type="image/png")
-
-
-@router.get(
-    "/figure.svg", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}}
-)
-async def figure_svg(
-    service: Context, job_id: JobId, number: CellNumber, plane: Plane = "xy"
-) -> Response:
-    """The same figure as editable lines."""
-    svg = await service.compute(lambda: figure(service.neuron(job_id, number), plane).svg())
-    return Response(svg, media_type="image/svg+xml")
+    """The cell with true diameters and a scale bar: editable lines, or 17 cm at 300 dpi."""
+    drawing = await service.compute(lambda: figure(service.neuron(job_id, number), plane))
+    if format == "svg":
+        return Response(await service.compute(drawing.svg), media_type="image/svg+xml")
+    return Response(await service.compute(lambda: to_png(drawing.image())), media_type="image/png")
 
 
 def figure(neuron: Neuron, plane: str) -> Drawing:

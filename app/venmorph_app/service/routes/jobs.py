@@ -20,7 +20,7 @@ from venmorph_app.jobs.reviews import latest_by_cell, majority
 from venmorph_app.outcomes import Refusal
 from venmorph_app.result_table import csv_header, csv_row
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
-from venmorph_app.service.problems import documented
+from venmorph_app.service.problems import answers_with, documented
 from venmorph_app.service.uploads import Received, file_form, received_files
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=documented(404, 422, 503))
@@ -59,10 +59,8 @@ def _accept(service: Service, files: list[Received], options: JobOptions) -> Job
     )
     for file in files:
         # Folders and other files count too, so leave room for them.
-        if (
-            file.name.lower().endswith(".zip")
-            and _n_zip_members(file.path) > 5 * settings.max_job_files
-        ):
+        is_zip = file.name.lower().endswith(".zip")
+        if is_zip and _n_zip_members(file.path) > 5 * settings.max_job_files:
             raise too_many
         listing.add_file(file.path, file.name)
         if len(listing.entries) > settings.max_job_files:
@@ -133,11 +131,7 @@ def delete(service: Context, job_id: JobId) -> None:
     service.store.delete(service.store.job(job_id).id)
 
 
-@router.get(
-    "/{job_id}/results",
-    response_class=StreamingResponse,
-    responses={200: {"content": {media: {} for media in _MEDIA_TYPES.values()}}},
-)
+@router.get("/{job_id}/results", **answers_with(*_MEDIA_TYPES.values()))
 def results(
     service: Context, job_id: JobId, format: Literal["ndjson", "csv"] = "ndjson"
 ) -> Response:

@@ -9,7 +9,7 @@ from venmorph.core.types import Record
 from venmorph.io.formats import FORMATS
 from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, PARTS
 from venmorph_app.service.context import Context
-from venmorph_app.service.problems import documented
+from venmorph_app.service.problems import answers_with, documented
 
 router = APIRouter(tags=["Service"])
 
@@ -75,7 +75,7 @@ async def glossary() -> dict[str, list[dict[str, str | tuple[str, ...]]]]:
     }
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+@router.get("/metrics", **answers_with("text/plain"))
 def metrics(service: Context) -> Response:
     """Counts and timings for Prometheus."""
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

@@ -38,15 +38,9 @@ def rater_agreement(ratings: Ratings) -> list[RaterAgreement]:
     for a, b in combinations(ratings, 2):
         if (both := (ratings[a] != "") & (ratings[b] != "")).any():
             first, second = ratings[a][both], ratings[b][both]
-            kappa = cohen_kappa(first.tolist(), second.tolist())
-            found.append(
-                RaterAgreement(
-                    raters=(a, b),
-                    n_cells=both.sum(),
-                    share_equal=(first == second).mean(),
-                    cohen_kappa=kappa,
-                )
-            )
+            kappa, equal = cohen_kappa(first.tolist(), second.tolist()), first == second
+            about = {"n_cells": len(equal), "share_equal": equal.mean(), "cohen_kappa": kappa}
+            found.append(RaterAgreement(raters=(a, b), **about))
     return found
 
 
@@ -99,8 +93,5 @@ def _strips(features: Features, is_rated: Mask, buffer: float) -> Iterator[tuple
     edges = np.quantile(across[is_rated], np.linspace(0, 1, N_STRIPS + 1))
     strip = np.searchsorted(edges[1:-1], across)
     for i in range(N_STRIPS):
-        yield (
-            f"strip {i + 1}",
-            (across < edges[i] - buffer) | (across > edges[i + 1] + buffer),
-            is_rated & (strip == i),
-        )
+        train = (across < edges[i] - buffer) | (across > edges[i + 1] + buffer)
+        yield f"strip {i + 1}", train, is_rated & (strip == i)

@@ -1,6 +1,5 @@
 """A picture of each section's layers, and their counts and densities."""
 
-import io
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,10 +7,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from venmorph.core.types import Floats
+from venmorph.render.charts import COLOURS, as_png
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.depth import cell_areas
-
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#f0e442")
 
 
 def layer_map(xy: Floats, called: NDArray[np.str_], layers: list[str], unit: str) -> bytes:
@@ -21,20 +19,11 @@ def layer_map(xy: Floats, called: NDArray[np.str_], layers: list[str], unit: str
     for i, layer in enumerate(layers):
         name = layer.replace("$", r"\$")  # Between two, matplotlib would read mathematics.
         x, y = xy[called == layer].T
-        axes.scatter(
-            x,
-            y,
-            s=size,
-            color=_COLOURS[i % len(_COLOURS)],
-            linewidths=0,
-            label=name,
-        )
+        axes.scatter(x, y, s=size, color=COLOURS[i % len(COLOURS)], linewidths=0, label=name)
     unit = unit.replace("um", "µm")
     axes.set(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})", title="Predicted layers")
     figure.legend(loc="outside right center", frameon=False, markerscale=(50 / size) ** 0.5)
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=150)
-    return file.getvalue()
+    return as_png(figure)
 
 
 def densities(table: CellTable, called: NDArray[np.str_]) -> Iterator[list[object]]:
@@ -45,10 +34,5 @@ def densities(table: CellTable, called: NDArray[np.str_]) -> Iterator[list[objec
         areas = cell_areas(table.xy[rows]) * scale
         for layer in np.unique(called[rows]).tolist():
             n, area = int((called[rows] == layer).sum()), areas[called[rows] == layer].sum()
-            yield [
-                section,
-                layer,
-                n,
-                float(f"{area:.5g}"),
-                float(f"{n / area:.5g}") if area else None,
-            ]
+            density = float(f"{n / area:.5g}") if area else None
+            yield [section, layer, n, float(f"{area:.5g}"), density]

@@ -66,22 +66,18 @@ class LayerModel(Record):
 
     @classmethod
     def fit(cls, table: CellTable, features: Features, ratings: Ratings, seed: int = 0) -> Self:
-        layers = sorted(
-            {str(layer) for labels in ratings.values() for layer in np.unique(labels)} - {""}
-        )
+        layers = np.setdiff1d(list(ratings.values()), [""]).tolist()
         if not 2 <= len(layers) <= 50:
             raise ReadError(
                 f"Training needs 2 to 50 layers, and the labelled cells have {len(layers)}."
             )
-        boosters = {}
+        boosters, settings = {}, _SETTINGS | {"num_class": len(layers), "seed": seed}
         for rater, labels in ratings.items():
             if (rated := labels != "").any():
                 data = xgboost.DMatrix(
                     features.values[rated], np.searchsorted(layers, labels[rated])
                 )
-                booster = xgboost.train(
-                    _SETTINGS | {"num_class": len(layers), "seed": seed}, data, _ROUNDS
-                )
+                booster = xgboost.train(settings, data, _ROUNDS)
                 boosters[rater] = booster.save_raw("json").decode()
         return cls(
             unit=table.unit,
@@ -109,9 +105,7 @@ class LayerModel(Record):
 
     def probabilities(self, values: Floats) -> Floats:
         """The raters' probabilities, summed and scaled back to 1."""
-        mean: Floats = np.mean(
-            [booster.inplace_predict(values) for booster in self._loaded()], axis=0
-        )
+        mean: Floats = np.mean([b.inplace_predict(values) for b in self._loaded()], axis=0)
         return mean
 
     def shap(self, values: Floats) -> Floats:
@@ -123,6 +117,4 @@ class LayerModel(Record):
         return mean
 
     def _loaded(self) -> list[xgboost.Booster]:
-        return [
-            xgboost.Booster(model_file=bytearray(text.encode())) for text in self.boosters.values()
-        ]
+        return [xgboost.Booster(model_file=bytearray(b.encode())) for b in self.boosters.values()]

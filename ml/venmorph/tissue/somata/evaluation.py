@@ -45,7 +45,9 @@ def evaluate(
         for path in (found, truth)
     )
     border = tolerance / 2 * bool(shapes) if border is None else border
-    inner = np.array([[border] * 3, (np.array(*shapes) - 1) * size - border]) if border else None
+    inner = (
+        np.array([[border] * 3, (np.array(min(shapes)) - 1) * size - border]) if border else None
+    )
     report = Score.of(*tally(ours, theirs, tolerance, inner)).model_dump()
     report |= {"tolerance_um": tolerance, "border_um": border}
     if stereology:
