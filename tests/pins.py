@@ -12,6 +12,7 @@ from helpers import EXAMPLES
 from venmorph.render.heatmap import from_data_uri
 
 PINNED = Path(__file__).parent / "pinned"
+VERDICT = ("/label", "/probabilities", "/classical_criteria", "/review")
 
 
 def result_of(example):
@@ -48,4 +49,8 @@ def _flattened(value, path):
 
 if __name__ == "__main__":
     for example in EXAMPLES.glob("*.swc"):
-        pin_of(example).write_text(json.dumps(result_of(example), ensure_ascii=False) + "\n")
+        now, pin = result_of(example), pin_of(example)
+        changed = changes(json.loads(pin.read_bytes()), now) if pin.exists() else {}
+        if "/model_version" not in changed and any(key.startswith(VERDICT) for key in changed):
+            raise SystemExit("A verdict changed, and its version did not: raise folder.RULE.")
+        pin.write_text(json.dumps(now, ensure_ascii=False) + "\n")

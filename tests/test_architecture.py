@@ -13,6 +13,7 @@ import pytest
 import venmorph
 from helpers import EXAMPLES, ROOT
 from venmorph.core import extras
+from venmorph.core.flags import beside
 from venmorph.io import format_swc
 from venmorph.synthetic import grow
 from venmorph.validation.manual import TABLES
@@ -75,6 +76,7 @@ PUBLIC = [getattr(venmorph, name) for name in venmorph.__all__]
         venmorph.Models.load,
         format_swc,
         grow,
+        beside,
     ],
     ids=lambda public: public.__name__,
 )

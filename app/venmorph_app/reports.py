@@ -19,6 +19,12 @@ _templates = jinja2.Environment(
 )
 
 
+_NEEDS_APICAL = (
+    "A cell was labelled pyramidal only if a support vector machine found an apical dendrite "
+    'among its stems, and otherwise "other".'
+)
+
+
 def _number(value: float | None, digits: int = 3) -> str:
     if value is None:
         return "–"
@@ -58,10 +64,12 @@ def methods(model_versions: Sequence[str], models: Models, options: ReadOptions)
     return " ".join(
         [
             *sentences,
-            "The label is the class with the highest score, which is not a calibrated probability.",
+            "The class with the highest score won; scores are not calibrated probabilities.",
+            *[_NEEDS_APICAL] * manifest.needs_apical,
             manifest.trained_on,
             "The classical criteria (soma shape, two opposite thick stems, basal brush and axon "
-            "origin) were measured separately. Cells that could not be judged were left "
+            "origin) were measured separately, against venmorph's own numerical limits. Cells "
+            "that could not be judged were left "
             "undetermined.",
         ]
     )

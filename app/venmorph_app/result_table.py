@@ -4,7 +4,8 @@ from typing import Any
 
 from venmorph.errors import ReadError
 from venmorph.io.sheets import csv_line
-from venmorph.models.folder import SHIPPED, Manifest
+from venmorph.models.folder import Manifest
+from venmorph.models.prepared import SHIPPED
 from venmorph.morphometry.morphometrics import QUANTITIES
 
 _VERDICT = "name label p_von_economo classical_criteria review qc warnings error summary"

@@ -9,8 +9,9 @@ from venmorph.io import ReadOptions, Source, Upload, read
 from venmorph.models.folder import Models, load_models
 from venmorph.morphometry.lmeasure import lmeasure
 from venmorph.morphometry.morphometrics import morphometrics
-from venmorph.qc import Thresholds, run_checks
+from venmorph.qc import Thresholds
 from venmorph.results import Classification, Measurement, Morphometrics, QualityReport
+from venmorph.verdict.examination import Examination
 from venmorph.verdict.judge import judge
 
 Convention = Literal["standard", "lmeasure"]
@@ -25,7 +26,7 @@ def classify(
     heatmaps: bool = True,
     name: str | None = None,
 ) -> Classification:
-    """Say whether a cell is a von Economo neuron or a pyramidal cell, and why.
+    """Say whether a cell is a von Economo neuron, a pyramidal cell or neither, and why.
 
     Parameters
     ----------
@@ -51,8 +52,8 @@ def classify(
     >>> result.label, result.classical_criteria, result.review
     ('von_economo', 'met', ())
     """
-    neuron = read(source, options)
-    return judge(neuron, name or _name(source), models or load_models(None), thresholds, heatmaps)
+    seen = Examination(read(source, options), thresholds)
+    return judge(seen, name or _name(source), models or load_models(None), heatmaps)
 
 
 def measure(
@@ -73,15 +74,15 @@ def measure(
     """
     if convention not in get_args(Convention):
         raise VenmorphError(f'The convention must be "standard" or "lmeasure", not {convention!r}.')
-    neuron = read(source, options)
+    seen = Examination(read(source, options), thresholds)
     values: Morphometrics = (
-        dict(lmeasure(neuron)) if convention == "lmeasure" else morphometrics(neuron)
+        dict(lmeasure(seen.neuron)) if convention == "lmeasure" else morphometrics(seen.neuron)
     )
     return Measurement(
         name=name or _name(source),
         convention=convention,
         morphometrics=values,
-        qc=tuple(flag for flag in run_checks(neuron, thresholds) if flag.severity != "info"),
+        qc=tuple(flag for flag in seen.flags if flag.severity != "info"),
     )
 
 
@@ -100,7 +101,7 @@ def check(
     >>> flag.code, flag.severity
     ('z_drift', 'warning')
     """
-    flags = run_checks(read(source, options), thresholds)
+    flags = Examination(read(source, options), thresholds).flags
     return QualityReport(name=name or _name(source), qc=flags)
 
 

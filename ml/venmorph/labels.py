@@ -2,4 +2,5 @@
 
 VON_ECONOMO = "von_economo"
 PYRAMIDAL = "pyramidal"
+OTHER = "other"
 UNDETERMINED = "undetermined"

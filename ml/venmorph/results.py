@@ -69,7 +69,7 @@ class Classification(Record):
 
     name: str
     label: str
-    """von_economo, pyramidal or undetermined; with your own model, one of its classes."""
+    """von_economo, pyramidal, other or undetermined; with your own model, one of its classes."""
     summary: str
     """The verdict in plain words. For `undetermined`, the reason."""
     p_von_economo: float | None = None
@@ -86,7 +86,7 @@ class Classification(Record):
     morphometrics: Morphometrics
     qc: tuple[Flag, ...]
     heatmaps: dict[str, str] = {}
-    """For each view, Grad-CAM for the label as a PNG data URI. Lists of results leave it out."""
+    """For each view, Grad-CAM for the vote as a PNG data URI. Lists of results leave it out."""
     model_version: str
 
 

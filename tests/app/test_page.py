@@ -78,6 +78,8 @@ def test_one_cell_from_upload_to_figures(page, server):
     page.locator("canvas").press("ArrowLeft")
     page.locator("canvas").blur()
     assert page.locator("canvas").screenshot() != before
+    assert page.locator("img.drawing").evaluate("image => image.naturalWidth") > 1000
+    expect(page.get_by_role("button", name="other", exact=True)).to_be_visible()
     page.get_by_label("Grad-CAM opacity").fill("0.25")
     expect(page.locator("img.heat").first).to_have_css("opacity", "0.25")
     for heading in (

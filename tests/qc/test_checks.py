@@ -91,7 +91,10 @@ def test_drift_and_cut_apicals_in_real_cells():
     found = [codes(cell.neuron) for cell in cells]
     assert np.mean(["z_drift" in flags for flags in found]) <= 0.05
     is_cut, is_flagged = np.array(
-        [(c.apical == "truncated", "cut_apical" in f) for c, f in zip(cells, found, strict=True)]
+        [
+            (c.about["apical"] == "truncated", "cut_apical" in f)
+            for c, f in zip(cells, found, strict=True)
+        ]
     ).T
     assert (is_flagged[is_cut].mean() + 1 - is_flagged[~is_cut].mean()) / 2 >= 0.75
     assert ["cut_apical" in codes(path) for path in (DATA / "cells").glob("1*.swc")] == [True] * 3

@@ -7,6 +7,7 @@ from helpers import DATA, needs_data, require_torch, slow
 from venmorph.io.sheets import csv_line
 from venmorph.morphometry.lmeasure import COLUMNS
 from venmorph.study.protocol import SET_SIZE, rank_variables
+from venmorph.verdict.preparation import prepare
 
 
 @slow
@@ -69,9 +70,9 @@ def test_the_image_analysis_holds_out_and_masks(monkeypatch, vgg16_weights):
     from venmorph.training.recipe import Recipe
 
     labels = np.array(["pyramidal", "ven_few_stems"] * 2)
-    trees = [grow(str(label), i).dendritic_tree for i, label in enumerate(labels)]
+    trees = [prepare(grow(str(label), i)) for i, label in enumerate(labels)]
     cells = LabelledCells(np.array(list("abcd")), labels, np.empty((4, 0)), {}, trees)
-    train, ask, learned, asked = network.train_network, network.float_probabilities, [], []
+    train, ask, learned, asked = network.train_network, network.Network.probabilities, [], []
 
     def noting_train(pictures, *rest):
         learned.append({picture.tobytes() for picture in pictures})
@@ -84,10 +85,8 @@ def test_the_image_analysis_holds_out_and_masks(monkeypatch, vgg16_weights):
 
     monkeypatch.setattr(network, "VIEWS", ["original"])
     monkeypatch.setattr(network, "train_network", noting_train)
-    monkeypatch.setattr(network, "float_probabilities", noting_ask)
-    (row,), gallery = network.network_analysis(
-        cells, Recipe(epochs=1, frozen_blocks=4), [2], vgg16_weights
-    )
+    monkeypatch.setattr(network.Network, "probabilities", noting_ask)
+    (row,), gallery = network.network_analysis(cells, Recipe(1 / 8, vgg16_weights, epochs=1), [2])
     assert len(asked) == 4 and set.union(*learned) == {whole.tobytes() for whole, _, _ in asked}
     from_centre = np.hypot(*(np.indices((224, 224)) - 111.5))
     for whole, no_soma, no_dendrites in asked:

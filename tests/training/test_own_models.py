@@ -1,20 +1,27 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 from sklearn import metrics
 
 import venmorph
-from helpers import CLEAN, DATA, FORMS, needs_data, slow
+from helpers import CLEAN, DATA, EXAMPLES, FORMS, needs_data, require_torch, slow
 from servers import Server
+from venmorph.core import edits
 from venmorph.io import format_swc
 from venmorph.synthetic import grow
+from venmorph.training.dataset import LabelledCells
 from venmorph.training.folds import folds_of
+from venmorph.training.grown import MIX, features_of, grown, pictures_of
 from venmorph.training.metrics import score
-from venmorph.training.pictures import GROWN_MIX, grown_pictures
+from venmorph.training.pipeline import rule_of
+from venmorph.training.tables import balanced_rows
+from venmorph.verdict.decision import decide
 from venmorph.verdict.preparation import prepare
 
 CLASSES = {"ven_few_stems": "Spindel", "pyramidal": "Pyramide <b>", "multipolar": "Stern"}
+TWO_CLASSES = {"ven_few_stems": "von_economo", "pyramidal": "pyramidal"}
 
 
 def labelled_folder(folder, n_each, classes=CLASSES):
@@ -38,6 +45,10 @@ def test_three_classes_train_evaluate_and_serve(cli, tmp_path):
 
     evaluation = json.loads(cli("evaluate", cells, "--model", model, "--format", "json")[1])
     assert evaluation["verdict"]["overall"]["balanced_accuracy"]["mean"] > 0.9
+    assert "trained on all of these cells" in evaluation["notes"][0]
+    more = labelled_folder(tmp_path / "more", 12)
+    evaluation = json.loads(cli("evaluate", more, "--model", model, "--format", "json")[1])
+    assert evaluation["n_cells"] == 9 and "Left out 27 cells" in evaluation["notes"][0]
     new = ("new.swc", format_swc(grow("ven_few_stems", 99)).encode())
     with Server(tmp_path / "data", model=model) as server:
         result = server.post("/classify", new).json()
@@ -47,26 +58,70 @@ def test_three_classes_train_evaluate_and_serve(cli, tmp_path):
 
 
 @slow
-def test_a_network_is_trained_exported_and_used(cli, tmp_path, vgg16_weights):
-    cells = labelled_folder(
-        tmp_path / "cells", 3, {"ven_few_stems": "von_economo", "pyramidal": "pyramidal"}
-    )
-    options = [
-        "--epochs",
-        1,
-        "--frozen-blocks",
-        4,
-        "--grown",
-        2,
-        "--folds",
-        2,
-        "--pretrained",
-        vgg16_weights,
-    ]
+def test_the_shipped_network_is_tuned_with_no_download_and_the_card_covers_it(
+    cli, tmp_path, monkeypatch
+):
+    require_torch()
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", None)
+    cells = labelled_folder(tmp_path / "cells", 6, TWO_CLASSES)
+    options = ["--epochs", 4, "--grown", 2, "--folds", 2]
     assert cli("train", cells, "--out", tmp_path / "model", *options)[0] == 0
     models = venmorph.Models.load(tmp_path / "model")
     assert "2 synthetic" in models.manifest.trained_on
+    card = (tmp_path / "model" / "MODEL_CARD.md").read_text()
+    assert "The whole verdict, from the table models and the network" in card
+    for name, label in (
+        ("ven", "von_economo"),
+        ("pyramidal", "pyramidal"),
+        ("multipolar", "other"),
+    ):
+        result = venmorph.classify(EXAMPLES / f"synthetic_{name}.swc", models=models)
+        assert (result.models["vgg16_bn_diameter"] > 0.5) == (name == "ven")
+        assert result.label == label or name == "ven"
+
+
+@slow
+def test_the_full_width_is_an_option(cli, tmp_path, vgg16_weights, monkeypatch):
+    monkeypatch.setattr(
+        "venmorph.training.evaluation._network_out_of_fold", lambda *_: np.full((3, 6, 2), 0.5)
+    )
+    cells = labelled_folder(tmp_path / "cells", 3, TWO_CLASSES)
+    options = ["--epochs", 1, "--frozen-blocks", 4, "--folds", 2, "--pretrained", vgg16_weights]
+    assert cli("train", cells, "--out", tmp_path / "model", *options)[0] == 0
+    assert (tmp_path / "model" / "vgg16_bn.onnx").stat().st_size > 50e6
+    models = venmorph.Models.load(tmp_path / "model")
     assert len(venmorph.classify(FORMS / "clean.swc", models=models).heatmaps) == 3
+
+
+def test_only_a_class_of_foreign_cells_may_be_given_to_one(tmp_path):
+    def with_one_stem(seed):
+        cell = grow("pyramidal", seed)
+        return edits.prune(cell, cell.kind == 3)
+
+    cells = [*(grow("pyramidal", i) for i in range(5)), *map(with_one_stem, range(4))]
+    labels = np.array(["pyramidal"] * 6 + ["granule"] * 3)
+    prepared = list(map(prepare, cells))
+    rule = rule_of(LabelledCells(labels, labels, labels, {}, prepared), ["granule", "pyramidal"])
+    decided = [decide(rule, np.array(vote), prepared[-1]).label for vote in ([1, 0], [0, 1])]
+    assert decided == ["granule", "undetermined"]
+
+
+def test_no_training_row_is_dropped_and_classes_weigh_alike():
+    labels = np.repeat(["a", "a", "a", "b"], [1500, 20, 48, 50])
+    groups = np.repeat(["big", "small", "third", "small"], [1500, 20, 48, 50])
+    rows = balanced_rows(labels, groups, np.random.default_rng(0))
+    assert set(rows) == set(range(len(labels)))
+    assert Counter(labels[rows]) == {"a": 1500 + 2 * 522, "b": 1500 + 2 * 522}
+
+
+def test_grown_interneurons_are_never_labelled_pyramidal():
+    assert {t for t, (label, _) in MIX.items() if label == "pyramidal"} == {
+        t for t in MIX if t.startswith("pyramidal")
+    }
+    assert set(grown(features_of, 30, 0, {"von_economo", "pyramidal"})[1]) == {
+        "von_economo",
+        "pyramidal",
+    }
 
 
 def test_every_problem_is_named_before_training(cli, tmp_path):
@@ -86,7 +141,7 @@ def test_every_problem_is_named_before_training(cli, tmp_path):
         "'gone.swc' (line 15) is missing",
         "cycle",
         "'copy.swc' is the same cell as 'pyramidal0'",
-        "'Gabel' has 1",
+        "'Gabel' has 1 usable cell, and needs at least 3. Label more cells",
     ):
         assert problem in errors
 
@@ -118,8 +173,8 @@ def test_groups_that_fail_whole_widen_the_interval():
 
 
 def test_training_sees_the_pictures_that_serving_does():
-    pictures, _ = grown_pictures(8, seed=3)
-    types = np.random.default_rng(3).choice(list(GROWN_MIX), 8, p=list(GROWN_MIX.values()))
+    pictures, _ = grown(pictures_of, 8, seed=3)
+    types = np.random.default_rng(3).choice(list(MIX), 8, p=[share for _, share in MIX.values()])
     served = [list(prepare(grow(t, (3, i))).pictures.values()) for i, t in enumerate(types)]
     is_rolled = [np.random.default_rng((3, i, 1)).random() < 0.5 for i in range(8)]
     differs = np.abs(pictures / 255 - served).max(axis=(1, 2, 3)) > 1 / 255
@@ -149,5 +204,7 @@ def test_the_studys_table_is_grouped_by_lab_and_its_confound_is_named(cli):
     _, report, _ = cli(
         "evaluate", DATA / "study" / "morphometrics.csv", "--cells", DATA / "study" / "cells.csv"
     )
-    assert "743 cells. Table models in 4 folds grouped by lab" in report
+    assert (
+        "743 cells. The whole verdict, from the table models, in 4 folds grouped by lab" in report
+    )
     assert "The lab predicts the label" in report

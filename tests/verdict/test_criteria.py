@@ -4,13 +4,26 @@ import numpy as np
 import pytest
 
 import venmorph
-from helpers import parse
+from helpers import DATA, needs_data, parse
+from venmorph.render.criteria import criteria_panel
 from venmorph.synthetic import grow
-from venmorph.verdict.criteria import measure_criteria, overall
+from venmorph.verdict.criteria import overall
+from venmorph.verdict.examination import Examination
+
+
+def measure_criteria(cell):
+    return Examination(cell).criteria
 
 
 def spindle(
-    *, soma=(20, 5), axon_at=90, brush=True, basal_end=3.0, basal_radius=3.0, second_apical=False
+    *,
+    soma=(20, 5),
+    axon_at=90,
+    brush=True,
+    basal_end=3.0,
+    basal_radius=3.0,
+    second_apical=False,
+    runs_on=None,
 ):
     rows = []
 
@@ -35,6 +48,8 @@ def spindle(
     tip = line(3, (0, -20, 0), (0, -120, 0), (basal_radius, basal_end), 1)
     for x in (-40, -15, 15, 40) if brush else ():
         line(3, (x / 20, -124, 0), (x, -190, x / 4), (0.6, 0.3), tip)
+    if runs_on:
+        line(3, (0, -125, 0), (0, -260, 0), runs_on, tip)
     if axon_at is not None:
         parent = tip - 10 + axon_at // 10 if axon_at else 1
         line(2, (2, -20 - axon_at, 0), (60, -300, 5), (0.5, 0.4), parent)
@@ -67,7 +82,16 @@ def test_a_textbook_ven_meets_every_criterion():
         ({"axon_at": 10}, "axon_origin", "not_met", "not_met"),
         ({"brush": False, "basal_end": 0.3}, "basal_brush", "not_met", "not_met"),
         ({"brush": False}, "basal_brush", "not_assessable", "not_assessable"),
-        ({"basal_radius": 1.2, "basal_end": 1.2}, "basal_calibre", "not_met", "not_met"),
+        ({"basal_radius": 1.2, "basal_end": 0.8}, "basal_calibre", "not_met", "not_met"),
+        ({"runs_on": (1.75, 0.5)}, "basal_brush", "not_met", "not_met"),
+        (
+            {"runs_on": (1.75, 1.35), "axon_at": None},
+            "basal_brush",
+            "not_assessable",
+            "not_assessable",
+        ),
+        ({"brush": False, "basal_end": 0.8}, "basal_brush", "not_met", "not_met"),
+        ({"brush": False, "basal_end": 1.0}, "basal_brush", "not_assessable", "not_assessable"),
         ({"second_apical": True}, "opposite_stems", "not_met", "not_met"),
     ],
 )
@@ -90,3 +114,40 @@ def test_a_ven_label_with_unmet_criteria_says_so_first_and_goes_to_review():
 def test_grown_near_misses_do_not_meet_the_criteria(cell_type, low, high):
     met = [overall(measure_criteria(grow(cell_type, (7, i)))) == "met" for i in range(80)]
     assert low <= np.mean(met) <= high
+
+
+def test_the_flag_and_the_criterion_agree_on_a_cut_basal_stem():
+    for end in np.linspace(0.3, 3, 10):
+        result = venmorph.classify(spindle(brush=False, basal_end=end), heatmaps=False)
+        is_flagged = any(flag.code == "cut_basal" for flag in result.qc)
+        assert (
+            is_flagged == ("probably cut" in result.criteria["basal_brush"].sentence) == (end > 0.9)
+        )
+
+
+def test_rounding_never_contradicts_a_limit():
+    elongation = measure_criteria(spindle(soma=(19.96, 10)))["soma_elongation"]
+    assert (elongation.status, elongation.value) == ("not_met", 1.996)
+    assert (
+        "1.996 times its width (venmorph's criterion for a VEN: at least 2" in elongation.sentence
+    )
+
+
+def test_the_drawing_shows_what_was_measured():
+    seen = Examination(spindle())
+    panel = criteria_panel(seen.neuron, seen.poles, "cell")
+    y = {layer.title: seen.neuron.xyz[layer.nodes, 1] for layer in panel.layers}
+    assert (y["Apical pole"].min(), y["Apical pole"].max()) == (20, 320)
+    assert (y["Basal trunk"].max(), y["Basal trunk"].min()) == (-20, pytest.approx(-120, abs=5))
+    assert y["Branches at the trunk's end"].min() == -190
+    assert [(mark.title, *mark.xyz[0]) for mark in panel.marks] == [("Axon's origin", 0, -110, 0)]
+
+
+@needs_data
+def test_real_vens_are_described_as_they_are():
+    runs_on, stops = (
+        venmorph.classify(DATA / "cells" / f"{name}.CNG.swc").criteria["basal_brush"]
+        for name in ("03a_spindle2aFI", "28o_spindle20aFI")
+    )
+    assert (runs_on.status, stops.status) == ("not_met", "not_assessable")
+    assert "159 µm" in runs_on.sentence and "probably cut" in stops.sentence

@@ -15,9 +15,10 @@ from venmorph.models.folder import load_models
 from venmorph.render.heatmap import from_data_uri
 from venmorph.synthetic import grow
 from venmorph.synthetic.examples import example_cells
-from venmorph.training.real_cells import other_labs_cells
-from venmorph.validation import verdicts
+from venmorph.training.real_cells import other_labs_cells, study_cells
+from venmorph.validation import corpus
 from venmorph.validation.common import classify_all
+from venmorph.validation.damage import with_one_basal_stem
 from venmorph.validation.heatmaps import drops_in_logit
 from venmorph.validation.retracing import SAME_CELL
 
@@ -34,9 +35,7 @@ def test_the_result_has_every_vote_and_follows_the_rule():
         result.models[key] for key in ("bart", "c50", "random_forest", "xgboost", "svm", "mars")
     ]
     views = [result.models[f"vgg16_bn_{view}"] for view in ("original", "diameter", "soma")]
-    assert result.p_von_economo == pytest.approx(
-        np.mean(tables) / 3 + 2 * np.mean(views) / 3, abs=2e-4
-    )
+    assert result.p_von_economo == pytest.approx((np.mean(tables) + np.mean(views)) / 2, abs=2e-4)
     assert sum(result.probabilities.values()) == pytest.approx(1, abs=2e-4)
     assert [
         Image.open(io.BytesIO(from_data_uri(uri))).size for uri in result.heatmaps.values()
@@ -49,7 +48,7 @@ def test_explanations_add_up():
     assert forest.baseline + sum(forest.values.values()) == pytest.approx(
         result.models["random_forest"], abs=1e-3
     )
-    assert "Number of stems" in forest.values
+    assert "Dendritic stems" in forest.values
     assert [sum(s.values()) for s in result.explanation.grad_cam_share.values()] == pytest.approx(
         [1] * 3, abs=0.01
     )
@@ -120,15 +119,17 @@ def test_a_warning_or_an_absurd_soma_sends_the_cell_to_review():
 
 
 def test_disagreement_and_a_middling_score_send_the_cell_to_review():
-    cells = [grow(t, (3, i)) for t in ("pyramidal_thick_basal", "fork") for i in range(12)]
+    cells = [grow(t, (3, i)) for t in ("pyramidal_thick_basal", "fork") for i in range(20)]
     seen = Counter()
     for result in classify_all(cells):
         if result.label != "undetermined":
             votes, reasons = list(result.models.values()), " ".join(result.review)
             disagree = (np.mean(votes[:6]) > 0.5) != (np.mean(votes[6:]) > 0.5)
-            assert ("but the network sees" in reasons) == disagree
-            assert ("near the middle" in reasons) == (0.3 < result.p_von_economo < 0.7)
-            seen.update(disagree=disagree, middle="near the middle" in reasons)
+            assert ("voters disagree" in reasons) == disagree
+            assert ("vote is close" in reasons) == (
+                0.3 < result.p_von_economo < 0.7 and not disagree
+            )
+            seen.update(disagree=disagree, middle="vote is close" in reasons)
     assert seen["disagree"] and seen["middle"]
 
 
@@ -187,8 +188,30 @@ def test_the_examples_are_what_the_generator_grows():
 
 
 @needs_data
-def test_the_studys_cells_are_right_with_and_without_their_own_rows():
-    assert verdicts.on_study_cells(DATA).count("11 of 11") == 2
+def test_the_studys_cells_are_right():
+    cells = study_cells(DATA)
+    assert [r.label for r in classify_all(c.neuron for c in cells)] == [c.expect for c in cells]
+
+
+@needs_data
+def test_a_real_pyramidal_cell_with_one_basal_stem_is_never_a_silent_ven():
+    cells = [cell.neuron for cell in study_cells(DATA) if cell.expect == "pyramidal"]
+    results = classify_all(damaged for cell in cells for damaged in with_one_basal_stem(cell))
+    assert len(results) > 70 and all(r.review for r in results if r.label == "von_economo")
+
+
+@needs_data
+def test_the_corpus_with_whole_labs_held_out():
+    cells, (typed, erased) = corpus.corpus_cells(DATA), corpus.held_out(DATA)
+
+    def share_pyramidal(results, group):
+        return np.mean([r.label == "pyramidal" for r in corpus.by_group(cells, results)[group]])
+
+    assert share_pyramidal(typed, corpus.NEOCORTICAL) >= 0.93
+    assert share_pyramidal(typed, corpus.OTHER_KINDS) <= 0.05
+    lead = share_pyramidal(erased, corpus.NEOCORTICAL) - share_pyramidal(erased, corpus.OTHER_KINDS)
+    assert (1 + lead) / 2 >= 0.88
+    assert np.mean([result.label == "von_economo" for result in typed]) <= 0.01
 
 
 @needs_data
@@ -205,9 +228,11 @@ def test_other_labs_cells():
     counts = Counter(
         (cell.expect, result.label) for cell, result in zip(cells, results, strict=True)
     )
-    assert counts["pyramidal", "pyramidal"] >= 43 and counts["pyramidal", "von_economo"] == 0
-    assert counts["not_von_economo", "von_economo"] <= 2
+    assert counts["pyramidal", "pyramidal"] >= 44 and counts["pyramidal", "von_economo"] == 0
     assert (
-        counts["undetermined", "undetermined"] >= 20 and counts["undetermined", "von_economo"] <= 1
+        sum(bool(r.review) for c, r in zip(cells, results, strict=True) if c.expect == "pyramidal")
+        <= 6
     )
+    assert counts["not_von_economo", "von_economo"] <= 2
+    assert counts["undetermined", "pyramidal"] == counts["undetermined", "von_economo"] == 0
     assert all(result.review for result in results if result.label == "von_economo")

@@ -39,6 +39,7 @@ def _describe(comparison: "Comparison") -> str:
     rows: list[Sequence[object]] = [
         ["Donors", *(group.n_donors for group in groups)],
         ["Cells judged", *(group.n_cells for group in groups)],
+        ["Labels", *(_tally(group.labels) for group in groups)],
         *(
             [title, *(_interval(group.estimates[key]) for group in groups)]
             for key, title in measures.items()

@@ -7,10 +7,11 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
+from venmorph.api import check
 from venmorph.core.flags import Flag, count
 from venmorph.core.neuron import Neuron
 from venmorph.io import format_swc
-from venmorph.qc import Thresholds, run_checks
+from venmorph.qc import Thresholds
 from venmorph.render.faults import faults_png
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_path, emit
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(thresholds: Thresholds, with_files: bool, cell: Neuron, name: str) -> _Checked:
-    flags = run_checks(cell, thresholds)
+    flags = check(cell, thresholds=thresholds).qc
     files = {}
     if with_files:
         comment = "Written by venmorph from what it read, in micrometres. Nodes are renumbered."

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         from venmorph.study.network import network_analysis
 
         summary["network"], gallery = network_analysis(
-            files, train.recipe_of(args), args.network_folds, args.pretrained
+            files, train.recipe_of(args, is_narrow=False), args.network_folds
         )
     (args.out / "summary.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
     report = render("study.html", s=summary, charts=charts(summary), gallery=gallery)

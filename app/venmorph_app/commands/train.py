@@ -1,12 +1,13 @@
 """`venmorph train` and `venmorph evaluate`."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from venmorph.core import extras
 from venmorph.errors import VenmorphError
-from venmorph.training.recipe import Recipe
+from venmorph.training.recipe import NARROW, Recipe
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_number, add_path, note
 from venmorph_app.file_names import printable
@@ -49,6 +50,9 @@ def add_to(subparsers: common.Subparsers) -> None:
             help="default: lab if there are several, else donor",
         )
         add_number(parser, "--grown", 0, 0, "mix in N synthetic cells")
+        parser.add_argument(
+            "--full-width", action="store_true", help="the study's network, from ImageNet's weights"
+        )
         common.add_scale_options(parser)
         add_network_options(parser)
 
@@ -57,13 +61,15 @@ def add_network_options(parser: argparse.ArgumentParser) -> None:
     add_number(parser, "--seed", 0, 0)
     add_number(parser, "--epochs", 1, Recipe.epochs)
     parser.add_argument(
-        "--frozen-blocks", type=int, choices=range(5), default=0, help="3 halves the time on a CPU"
+        "--frozen-blocks", type=int, choices=range(5), help="how many of five blocks do not learn"
     )
-    add_path(parser, "--pretrained", "FILE", "VGG16 safetensors, in place of the download")
+    add_path(parser, "--pretrained", "FILE", "VGG16 safetensors to start the full width from")
 
 
-def recipe_of(args: argparse.Namespace) -> Recipe:
-    return Recipe(epochs=args.epochs, frozen_blocks=args.frozen_blocks, seed=args.seed)
+def recipe_of(args: argparse.Namespace, is_narrow: bool) -> Recipe:
+    recipe = NARROW if is_narrow else Recipe(pretrained=args.pretrained)
+    frozen = recipe.frozen_blocks if args.frozen_blocks is None else args.frozen_blocks
+    return replace(recipe, epochs=args.epochs, frozen_blocks=frozen, seed=args.seed)
 
 
 def labelled_cells(source: Path, sheet: Path | None, args: argparse.Namespace) -> "LabelledCells":
@@ -82,22 +88,24 @@ def _plan(args: argparse.Namespace, cells: "LabelledCells", wanted: bool) -> "Ne
         if args.grown:
             raise VenmorphError("Grown cells are for the network, and none is being trained.")
         return None
-    if cells.trees is None:
+    if cells.prepared is None:
         raise VenmorphError("The network needs the cells' files, not a table.")
     extras.require("train")
-    return NetworkPlan(recipe_of(args), args.grown, args.pretrained)
+    recipe = recipe_of(args, is_narrow=not (args.full_width or args.pretrained))
+    return NetworkPlan.of(recipe, args.grown, cells.labels)
 
 
 def run_train(args: argparse.Namespace) -> int:
     from venmorph.training.card import model_card
     from venmorph.training.evaluation import cross_validate
-    from venmorph.training.pipeline import train
+    from venmorph.training.pipeline import require_new, train
 
     extras.require("fit")
+    require_new(args.out)
     cells = labelled_cells(args.source, args.labels, args)
-    plan = _plan(args, cells, cells.trees is not None and not args.no_network)
-    note(f"Cross-validating the table models on {len(cells)} cells")
-    evaluation = cross_validate(cells, args.folds, args.seed, args.group_by, None)
+    plan = _plan(args, cells, cells.prepared is not None and not args.no_network)
+    note(f"Cross-validating on {len(cells)} cells")
+    evaluation = cross_validate(cells, args.folds, args.seed, args.group_by, plan)
     for text in evaluation.notes:
         note(printable(text))
     manifest = train(cells, args.out, args.seed, plan)

@@ -52,9 +52,13 @@ export async function post(path, body) {
   return (await request(path, { method: "POST", ...options })).json();
 }
 
-/** A link cannot carry the key, so fetch the file and hand it to the browser. */
+/** A link or a picture cannot carry the key, so fetch the file and give it an address for a minute. */
+export async function addressOf(path, signal) {
+  const address = URL.createObjectURL(await (await request(path, { signal })).blob());
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+  return address;
+}
+
 export async function download(path, name) {
-  const href = URL.createObjectURL(await (await request(path)).blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  Object.assign(document.createElement("a"), { href: await addressOf(path), download: name }).click();
 }

@@ -1,6 +1,6 @@
 // One cell: the verdict and its reasons, the cell itself, the evidence, and the review.
 
-import { describeFault, download, get } from "./api.js";
+import { addressOf, describeFault, download, get } from "./api.js";
 import { badge, button, card, fill, h, hint, number, onKeys, words } from "./dom.js";
 import { evidenceCards, morphometricsCard, shollCard } from "./evidence.js";
 import { reviewCard } from "./review.js";
@@ -36,16 +36,17 @@ export async function showCell(main, job, cellNumber, signal) {
       return fill(main, nav, h("h1", {}, `Cell ${place + 1}`),
         h("div.columns", {}, view.element, reviewCard(job, cell, draw)));
     }
-    const [result, views] = await Promise.all([get(path, signal), get(`${path}/views`, signal)]);
+    const [result, views, drawing] = await Promise.all([
+      get(path, signal), get(`${path}/views`, signal), addressOf(`${path}/criteria.png`, signal)]);
     document.title = `${result.name} · venmorph`;
     const save = (text, file) => button(text, () => download(`${path}/${file}`, `${result.name}_${file.split("?")[0]}`));
     return fill(main, nav, verdictCard(result),
       h("div.columns", {}, view.element, h("div", {}, flagsCard(result.qc, view), reviewCard(job, cell, draw))),
-      evidenceCards(result, views),
+      evidenceCards(result, views, drawing),
       h("div.columns", {}, shollCard(geometry), morphometricsCard(result.morphometrics)),
       card("Downloads", h("p.actions", {},
         save("Report (HTML)", "report.html"), save("Figure (PNG)", "figure.png"), save("Figure (SVG)", "figure.svg"),
-        save("Side view (SVG)", "figure.svg?plane=xz"),
+        save("Side view (SVG)", "figure.svg?plane=xz"), save("Criteria (SVG)", "criteria.svg"),
         button("Results (CSV)", () => download(`${job.path}/results?format=csv`, "results.csv"))),
       hint(`Model ${result.model_version}`)));
   }

@@ -31,6 +31,7 @@ function report({ notes, measures, groups, differences }) {
       table(["", ...groups.map((group) => group.name)], [
         row("Donors", (group) => String(group.n_donors)),
         row("Cells judged", (group) => String(group.n_cells)),
+        row("Labels", (group) => tally(group.labels)),
         ...Object.entries(measures).map(([key, title]) => row(title, (group) => interval(group.estimates[key]))),
         row("Sent to review", (group) => String(group.n_for_review)),
         row("Left out", (group) => tally(group.exclusions)),

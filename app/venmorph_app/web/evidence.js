@@ -8,11 +8,14 @@ const VIEW_NAMES = { original: "Thin lines", diameter: "Diameters, doubled", som
 const ARCHIVE_NAMES = { allman: "Allman", jacobs: "Jacobs", vdheuvel: "van den Heuvel", zagreb: "Zagreb" };
 const percent = (share) => `${100 * share}%`;
 
-export function evidenceCards(result, views) {
+const forWhat = ({ label, probabilities }) => (
+  "von_economo" in probabilities && ["pyramidal", "other"].includes(label) ? "against a VEN" : `for “${words(label)}”`);
+
+export function evidenceCards(result, views, drawing) {
   if (result.label === "undetermined") return [];
   return [
     Object.keys(views).length > 0 && heatmapsCard(result, views),
-    criteriaCard(result),
+    criteriaCard(result, drawing),
     h("div.columns", {}, votesCard(result), shapCard(result.explanation.shap)),
     referenceCard(result.explanation.reference),
   ];
@@ -31,13 +34,14 @@ function heatmapsCard(result, views) {
     h("div.views", {}, Object.entries(views).map(([view, plain], i) => h("figure", {},
       h("div.stack", {}, h("img", { src: plain, alt: "" }), heat[i]),
       h("figcaption", {}, h("strong", {}, VIEW_NAMES[view]), hint(shares(view)))))),
-    hint(`Red speaks most for “${words(result.label)}”. Each view is scaled to its own hottest place.`));
+    hint(`Red speaks most ${forWhat(result)}. Each view is scaled to its own hottest place.`));
 }
 
-function criteriaCard({ criteria, classical_criteria: overall }) {
-  return card(["Classical criteria of a VEN ", badge(overall)],
+function criteriaCard({ criteria, classical_criteria: overall }, drawing) {
+  return card(["Classical criteria of a VEN ", badge(overall)], h("div.columns", {},
+    h("img.drawing", { src: drawing, alt: "The poles, trunk, brush and axon origin on the cell" }),
     h("dl.criteria", {}, Object.entries(criteria).map(([name, { status, sentence }]) => [
-      h("dt", {}, words(name)), h("dd", {}, badge(status)), h("dd", {}, sentence)])));
+      h("dt", {}, words(name)), h("dd", {}, badge(status)), h("dd", {}, sentence)]))));
 }
 
 /** Bars that grow left or right from the middle. Each row is a name, a length from -1 to 1, and a text. */

@@ -8,6 +8,7 @@ const EXAMPLES = {
   "synthetic_ven.swc": "von Economo neuron",
   "synthetic_pyramidal.swc": "Pyramidal cell",
   "synthetic_modified_pyramidal.swc": "Modified pyramidal neuron",
+  "synthetic_multipolar.swc": "Multipolar cell",
   "synthetic_z_drift.swc": "A tracing with Z-drift",
 };
 const formatTitles = () => known.formats.map(({ title }) => title).join(", ");

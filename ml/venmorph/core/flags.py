@@ -58,6 +58,19 @@ def flag_at(
     )
 
 
-def count(number: int, noun: str) -> str:
+def beside(value: float, *limits: float, digits: int = 1) -> str:
+    """Write a value with enough digits to stay on its own side of each limit.
+
+    Examples
+    --------
+    >>> beside(1.96, 2), beside(2.04, 2), beside(129.7, 130, digits=0)
+    ('1.96', '2.0', '129.7')
+    """
+    while any((round(value, digits) < limit) != (value < limit) for limit in limits):
+        digits += 1
+    return f"{value:.{digits}f}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
     """Write a number with its noun: "1 stem", "3 stems"."""
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

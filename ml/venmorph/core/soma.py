@@ -44,6 +44,16 @@ class Soma:
     gap: float = 0.0
     end_width: float = 0.0
 
+    def outline(self, basis: Floats, radius: float) -> Floats:
+        """The soma's edge as it is seen in the plane of two unit rows, about its centre."""
+        turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+        # A flat outline has no depth, so a ball as wide as its narrow side stands in for that.
+        ball = np.column_stack([np.cos(turn), np.sin(turn)]) * min(
+            radius, (self.width_um or np.inf) * 0.45
+        )
+        points = np.vstack([ball, self.silhouette @ basis.T])
+        return points[ConvexHull(points).vertices] if radius > 0 else points
+
     def transformed(self, matrix: Floats, radius: float) -> tuple[float, Self]:
         """The radius and the soma under a 3 × 3 matrix. A sphere keeps its measured radius."""
         soma = replace(self, silhouette=self.silhouette @ matrix.T, side_points=None)

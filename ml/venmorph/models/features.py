@@ -16,16 +16,17 @@ from venmorph.core.soma import Soma
 from venmorph.core.types import Floats
 from venmorph.morphometry.lmeasure import lmeasure
 
+# The names say how each differs from its namesake in `measure`.
 READABLE_NAMES = {
-    "n_stems": "Number of stems",
-    "n_forks": "Number of forks",
-    "forks_per_stem": "Forks for each stem",
-    "max_branch_order": "Highest branch order",
-    "order_for_forks": "Branch order for the number of forks",
-    "partition_asymmetry": "Partition asymmetry",
+    "n_stems": "Dendritic stems",
+    "n_forks": "Two-way forks of the attached dendrites, without spines",
+    "forks_per_stem": "Those forks for each stem",
+    "max_branch_order": "Highest branch order, by those forks",
+    "order_for_forks": "That order for the number of forks",
+    "partition_asymmetry": "Partition asymmetry, with the soma as a fork",
     "soma_radius_um": "Soma radius (µm)",
     "length_over_reach": "Straightened length over reach",
-    "mean_diameter_um": "Mean diameter (µm)",
+    "mean_diameter_um": "Mean diameter of L-Measure's cylinders (µm)",
     "calibre_spread": "Spread of calibre",
 }
 FEATURES = tuple(READABLE_NAMES)

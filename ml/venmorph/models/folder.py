@@ -6,43 +6,57 @@ Nothing in one is code or pickle: only JSON, NumPy arrays and ONNX graphs.
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
 
-import venmorph_models
 from venmorph.core.types import Record
 from venmorph.errors import ModelError
 from venmorph.io import Upload, read
+from venmorph.labels import OTHER, PYRAMIDAL, VON_ECONOMO
 from venmorph.models.features import FEATURES
-from venmorph.models.prepared import PreparedCell
+from venmorph.models.prepared import APICAL_MODEL, SHIPPED, PreparedCell
 from venmorph.models.reference import ReferenceGroup
 from venmorph.models.voters import KINDS, Seat, Voter, combine, seats_of
 
 FORMAT = 2
+# Raise it with any change to the code that can change a verdict. The examples' pins insist.
+RULE = 2
 MANIFEST = "manifest.json"
 NETWORK = "vgg16_bn.onnx"
-SHIPPED = Path(venmorph_models.__file__).parent
+TRAINING_CELLS = "training_cells.npy"
 _TRIAL_CELL = Upload("trial.swc", b"1 1 0 0 0 9 -1\n2 3 0 9 0 2 1\n3 3 0 99 0 1 2")
 
 
-class Manifest(Record):
+class Rule(Record):
+    """How a folder's vote becomes a label."""
+
+    classes: tuple[str, ...] = Field(min_length=2)
+    """What the voters choose among. The shipped voters' `pyramidal` means "no VEN"."""
+    needs_apical: bool = False
+    """Whether a vote for `pyramidal` gives `other` where the apical model finds no apical."""
+    foreign_classes: tuple[str, ...] = ()
+    """Those learned mostly from cells out of scope, such as Purkinje cells. Only these may be
+    given to such a cell."""
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({*self.classes, *[OTHER] * self.needs_apical})
+
+
+class Manifest(Rule):
     """What a model folder holds."""
 
     format: int = FORMAT
-    classes: tuple[str, ...] = Field(min_length=2)
     features: tuple[str, ...] = FEATURES
     voters: tuple[Seat, ...] = Field(min_length=1)
-    cortical_only: bool = True
-    """Whether cells that are no cortical projection neuron are `undetermined`."""
     trained_on: str
     reference: tuple[ReferenceGroup, ...]
     checksums: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], str]
     """The SHA-256 of each model file."""
-    table_weight: float | None = None
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -54,13 +68,13 @@ class Manifest(Record):
             )
         return cls.model_validate(_from_format_1(stored) if stored["format"] == 1 else stored)
 
-    @property
+    @cached_property
     def version(self) -> str:
         """Changes whenever a weight or the rule does."""
-        weights = self.table_weight or [seat.weight for seat in self.voters]
-        decisive = [self.checksums, self.classes, weights, self.cortical_only]
-        digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
-        return f"{self.format}-{digest[:10]}"
+        decisive = self.model_dump(exclude={"trained_on", "reference"})
+        common = [RULE, checksum(SHIPPED / APICAL_MODEL)]
+        digest = hashlib.sha256(json.dumps([decisive, common], sort_keys=True).encode())
+        return f"{self.format}-{digest.hexdigest()[:10]}"
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +84,11 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
         zip(("bart", "c50", "random_forest", "xgboost", "svm", "mars"), titles, strict=True)
     )
     network = NETWORK if NETWORK in stored["checksums"] else None
-    return stored | {"voters": seats_of(tables, network, stored["table_weight"])}
+    voters = seats_of(tables, network, stored.pop("table_weight"))
+    foreign = (
+        () if stored.pop("cortical_only") else set(stored["classes"]) - {VON_ECONOMO, PYRAMIDAL}
+    )
+    return stored | {"voters": voters, "foreign_classes": sorted(foreign)}
 
 
 @dataclass(frozen=True)
@@ -79,6 +97,7 @@ class Models:
 
     manifest: Manifest
     voters: tuple[Voter, ...]
+    folder: Path
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -107,7 +126,7 @@ class Models:
             raise
         except Exception as error:  # NumPy and ONNX Runtime have many ways to refuse a file.
             raise ModelError(f"{folder} is not a whole model folder: {error}") from None
-        return cls(manifest, voters)
+        return cls(manifest, voters, folder)
 
 
 @cache

@@ -3,15 +3,17 @@
 Distances along a trunk are straight ones, which a trembling tracing does not inflate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from venmorph.core.neuron import Ending, Kind, Neuron, norm
-from venmorph.core.types import Floats, Ints
+from venmorph.core.types import Floats, Ints, Mask
 
 PROXIMAL_UM = 40.0
+# A dendrite this thick is a trunk, and not a twig.
+THICK_UM = 2.0
 _PROFILE_STEP_UM = 1.0
 _MAX_PROFILE_POINTS = 3000
 _MAX_STEMS = 30
@@ -37,7 +39,7 @@ class Stem:
     def length_um(self) -> float:
         return float(self.distance[-1])
 
-    @property
+    @cached_property
     def reach_um(self) -> float:
         return float(self.tree.radial_distance[self.nodes].max())
 
@@ -74,9 +76,15 @@ class Stem:
     def diameter_um(self, start_um: float, end_um: float) -> float:
         return float(self.profile(start_um, end_um)[1].mean())
 
-    @property
+    @cached_property
     def end_diameter_um(self) -> float:
         return self.diameter_um(self.length_um - 10, self.length_um)
+
+    @property
+    def ends_thick(self) -> bool:
+        """Whether it stops as no whole dendrite does, and the tracer had a finer line to use."""
+        finest_um = 2 * self.tree.radius[1:].min()
+        return self.end_diameter_um >= max(THICK_UM, 1.25 * finest_um)
 
 
 def stems_of(tree: Neuron) -> list[Stem]:
@@ -93,9 +101,31 @@ def stems_of(tree: Neuron) -> list[Stem]:
 
 
 def apical_stem(stems: list[Stem]) -> Stem | None:
-    """The stem typed as apical or, where none is, one much thicker than all the others."""
-    for stem in stems:
-        if stem.is_typed_apical:
-            return stem
-    stands_out = len(stems) >= 2 and stems[0].calibre_um >= 1.5 * stems[1].calibre_um > 0
-    return stems[0] if stands_out else None
+    """The thickest stem that is typed as apical."""
+    return next((stem for stem in stems if stem.is_typed_apical), None)
+
+
+def axon_start(neuron: Neuron) -> int | None:
+    """The first node of the largest axon that is joined to the cell."""
+    is_start = neuron.is_attached & neuron.is_axon & ~neuron.is_axon[np.maximum(neuron.parent, 0)]
+    starts = np.flatnonzero(is_start)
+    if not len(starts):
+        return None
+    return int(starts[neuron.sum_below(neuron.segment_length)[starts].argmax()])
+
+
+def nodes_in(neuron: Neuron, stem: Stem) -> Mask:
+    """A stem of a cell's dendritic tree, pruned or resampled or not, in the whole cell."""
+    firsts = neuron.stems[neuron.sum_below(neuron.is_dendrite)[neuron.stems] > 0]
+    first = firsts[np.searchsorted(stem.tree.stems, stem.trunk[0])]
+    return neuron.sum_above(np.arange(len(neuron)) == first) > 0
+
+
+def carries_axon(neuron: Neuron, stem: Stem) -> bool:
+    start = axon_start(neuron)
+    return start is not None and bool(nodes_in(neuron, stem)[start])
+
+
+def typed_as_apical(neuron: Neuron, stem: Stem) -> Neuron:
+    in_stem = nodes_in(neuron, stem) & neuron.is_dendrite
+    return replace(neuron, kind=np.where(in_stem, Kind.APICAL, neuron.kind))

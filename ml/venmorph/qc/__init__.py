@@ -20,6 +20,7 @@ _NEED_TRUE_SCALE: tuple[Check, ...] = (
     topology.dense_branching,
     completeness.sparse_arbor,
     completeness.cut_apical,
+    completeness.cut_basal,
 )
 _ANY_SCALE: tuple[Check, ...] = (
     cell_body.missing,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from venmorph.core.flags import count
+from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Ending, Neuron
-from venmorph.morphometry.stems import apical_stem, stems_of
+from venmorph.morphometry.stems import THICK_UM, apical_stem, stems_of
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 
@@ -69,6 +69,25 @@ def cut_apical(neuron: Neuron, limits: Thresholds) -> Flags:
         message = f"{ends} with no terminal tuft. In a pyramidal cell that usually means it is cut."
         measured = tuft_forks, limits.min_tuft_forks, "forks"
         yield flag(tree, tip, "cut_apical", "info", message, advice, measured)
+
+
+def cut_basal(neuron: Neuron, _limits: Thresholds) -> Flags:
+    tree = neuron.dendritic_tree
+    basal = [stem for stem in stems_of(tree) if not stem.is_typed_apical]
+    advice = "Follow it into the next section if you can: a brush and an axon may lie beyond."
+    if cut := [stem for stem in basal if stem.ends_thick]:
+        thickest = max(stem.end_diameter_um for stem in cut)
+        message = (
+            f"Cut or unfinished: {count(len(cut), 'stem')} not typed as apical, ending up to "
+            f"{thickest:.1f} µm thick."
+        )
+        # A verdict rests on the thickest basal stem. Of a skirt, some are always cut.
+        severity: Severity = "warning" if basal[0] in cut else "info"
+        tips, measured = np.array([s.trunk[-1] for s in cut]), (thickest, THICK_UM, "µm")
+        yield flag(tree, tips, "cut_basal", severity, message, advice, measured)
+    elif marked := [stem.trunk[-1] for stem in basal if stem.is_marked_cut]:
+        message = f"The tracer marked the end of {count(len(marked), 'basal stem')} as incomplete."
+        yield flag(tree, np.array(marked), "cut_basal", "info", message, advice)
 
 
 def unmarked_endings(neuron: Neuron, _limits: Thresholds) -> Flags:

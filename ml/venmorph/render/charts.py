@@ -1,13 +1,31 @@
-"""What charts share."""
+"""What figures share: colours, type, and saving with text kept as text."""
 
 import io
+import threading
+from typing import Any
 
+import matplotlib
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which all kinds of colour vision tell apart.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#f0e442")
+BLUE, ORANGE, GREEN, PINK, SKY, RED = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+)
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#555555", "#f0e442")
+INK, GREY = "#1b2030", "#a9adb5"
+PAGE_INCHES = 17 / 2.54
+# `parse_math` is off, since between two dollar signs a user's name would be read as mathematics.
+TEXT: dict[str, Any] = {"fontsize": 7, "parse_math": False}
+_EDITABLE: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "venmorph"}
+_saving = threading.Lock()  # matplotlib's settings are shared by all threads.
 
 
-def as_png(figure: Figure) -> bytes:
-    figure.savefig(file := io.BytesIO(), format="png", dpi=150)
+def saved(figure: Figure, format: str = "png", dpi: int = 300) -> bytes:
+    with _saving, matplotlib.rc_context(_EDITABLE):
+        figure.savefig(file := io.BytesIO(), format=format, dpi=dpi)
     return file.getvalue()

@@ -39,7 +39,7 @@ _STANDING_NOTES = (
     "Each donor counts once, with the mean of their cells. Intervals are 95 %. With no true "
     "difference, one p in twenty falls under 0.05, and any p after Holm in at most one "
     "report in twenty.",
-    "Morphometrics cover all judged cells of a group, whatever their label.",
+    "Shares and morphometrics cover all judged cells of a group, those labelled other too.",
 )
 
 
@@ -48,6 +48,8 @@ class Group(Record):
     n_donors: int
     n_cells: int
     """The cells that have a label other than undetermined."""
+    labels: dict[str, int]
+    """How many of them have each label."""
     n_for_review: int
     estimates: dict[str, Estimate]
     exclusions: dict[str, int]
@@ -80,11 +82,15 @@ class Comparison(Record):
 @dataclass(frozen=True)
 class _Cell:
     name: str
-    exclusion: str | None
+    label: str
     values: dict[str, float | None]
     flags: frozenset[str]
     for_review: bool
     model_version: str | None = None
+
+    @property
+    def exclusion(self) -> str | None:
+        return self.label if self.label in ("refused", UNDETERMINED, "no_result") else None
 
     @classmethod
     def of(cls, result: Mapping[str, Any]) -> "_Cell":
@@ -92,7 +98,7 @@ class _Cell:
         measured = {**result.get("morphometrics", {}), SHARE: float(label == VON_ECONOMO)}
         return cls(
             result["name"],
-            label if label in ("refused", UNDETERMINED) else None,
+            label,
             {key: measured.get(key) for key in MEASURES},
             frozenset(f["code"] for f in result.get("qc", ()) if f["severity"] != "info"),
             bool(result.get("review")),
@@ -188,6 +194,7 @@ def _group(
         name=name,
         n_donors=len(means[SHARE]),
         n_cells=len(judged),
+        labels=Counter(cell.label for cell in judged),
         n_for_review=sum(cell.for_review for cell in judged),
         estimates=estimates,
         exclusions=Counter(cell.exclusion for cell in cells if cell.exclusion),

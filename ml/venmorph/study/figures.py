@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from venmorph.render.charts import COLOURS, as_png
+from venmorph.render.charts import COLOURS, saved
 from venmorph.render.heatmap import to_data_uri
 from venmorph.training.estimators import TABLE_MODELS
 
@@ -53,4 +53,4 @@ def _dot_chart(rows: list[str], series: dict[str, list[float]], quantity: str) -
     axes.grid(axis="y", color="#e5e5e5")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=len(series), frameon=False, fontsize="small")
-    return to_data_uri(as_png(figure))
+    return to_data_uri(saved(figure, dpi=150))

@@ -1,6 +1,5 @@
 """The study's image analysis: a network for each view, masking, and a Grad-CAM gallery."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,9 @@ from venmorph.render.views import VIEWS, flatten, render_parts
 from venmorph.study.variables import PUBLISHED_NETWORK_ACCURACY
 from venmorph.training.cnn import train_network
 from venmorph.training.dataset import LabelledCells
-from venmorph.training.export import float_probabilities
 from venmorph.training.folds import folds_of
+from venmorph.training.grown import Pictures
 from venmorph.training.network import Network
-from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
 
 _GALLERY_CELLS_OF_A_CLASS = 3
@@ -25,7 +23,7 @@ _MASKS = {"whole": [1, 1, 1], "soma_masked": [0, 1, 1], "dendrites_masked": [1, 
 
 
 def network_analysis(
-    cells: LabelledCells, recipe: Recipe, fold_counts: list[int], pretrained: Path | None
+    cells: LabelledCells, recipe: Recipe, fold_counts: list[int]
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     """Accuracy by view, fold count and mask; and Grad-CAM of cells that the network never saw."""
     classes, truth = np.unique(cells.labels, return_inverse=True)
@@ -34,7 +32,7 @@ def network_analysis(
     pictures = np.array(
         [
             [np.round(255 * flatten(parts * mask)).astype(np.uint8) for mask in masks]
-            for parts in map(render_parts, cells.trees or ())
+            for parts in (render_parts(cell.tree) for cell in cells.prepared or ())
         ]
     )
     shown = {
@@ -48,11 +46,9 @@ def network_analysis(
             folds = folds_of(cells.labels, n_folds, recipe.seed)
             calls = np.zeros((len(cells), len(_MASKS)), int)
             for test in (folds == fold for fold in np.unique(folds)):
-                network = train_network(
-                    pictures[~test, 0, v : v + 1], truth[~test], recipe, None, pretrained
-                )
+                network = train_network(pictures[~test, 0, v : v + 1], truth[~test], recipe)
                 for i in np.flatnonzero(test):
-                    calls[i] = float_probabilities(network, pictures[i, :, v]).argmax(axis=1)
+                    calls[i] = network.probabilities(pictures[i, :, v]).argmax(axis=1)
                     if i in shown and n_folds == fold_counts[0]:
                         heat = grad_cam(network, pictures[i, 0, v], calls[i, 0])
                         png = heatmap_png(view, pictures[i, 0, v] / 255, heat)

@@ -13,15 +13,18 @@ from venmorph.synthetic.growth import UP, Cell, Twig
 def ven_few_stems(rng: Generator) -> Cell:
     """The spindle form: two or three stems and few branches, with or without a brush."""
     cell = _spindle_soma(rng, rng.uniform(7.5, 19))
-    calibre = _log_uniform(rng, 4, 11)
-    _apical(cell, calibre, rng.uniform(130, 500), n_obliques=rng.poisson(rng.uniform(0.3, 5)))
+    cell.tip_diameter = rng.uniform(0.6, 1.9)
+    calibre, richness = _log_uniform(rng, 3.3, 10), _log_uniform(rng, 0.15, 4)
+    length, n_obliques = rng.uniform(130, 500), rng.poisson(richness)
+    _apical(cell, calibre, length, n_obliques, may_divide=rng.random() < richness)
     calibre *= rng.uniform(0.5, 1.1)
-    if rng.random() < 0.35:
-        _basal_with_brush(cell, calibre, n_tips=int(rng.integers(4, 10)))
+    if rng.random() < 0.2:
+        _basal_with_brush(cell, calibre, n_tips=int(rng.integers(4, 9)))
     else:
-        trunk = _basal_without_brush(cell, calibre)
+        trunk = _basal_without_brush(cell, calibre, richness)
         cell.axon(trunk.at(rng.uniform(50, 150)))
-    _side_stems(cell, int(rng.random() < 0.35), calibre, reach=rng.uniform(30, 130))
+    n_side_stems = int(rng.choice([0, 1, 2], p=[0.65, 0.25, 0.1]))
+    _side_stems(cell, n_side_stems, calibre, reach=rng.uniform(30, 130))
     return cell
 
 
@@ -49,6 +52,11 @@ def pyramidal_cut_apical(rng: Generator) -> Cell:
 def pyramidal_thick_basal(rng: Generator) -> Cell:
     """A pyramidal cell with one thick basal stem, which unlike a VEN's soon breaks up."""
     return _pyramidal(rng, apical_length=_log_uniform(rng, 100, 800), has_thick_basal=True)
+
+
+def pyramidal_few_stems(rng: Generator) -> Cell:
+    """A pyramidal cell of which only the apical and one basal stem took the stain."""
+    return _pyramidal(rng, apical_length=_log_uniform(rng, 150, 900), n_stems=1)
 
 
 def modified_pyramidal(rng: Generator) -> Cell:
@@ -99,7 +107,8 @@ def bipolar_interneuron(rng: Generator) -> Cell:
 def multipolar(rng: Generator) -> Cell:
     """A stellate cell or an interneuron: stems of like calibre in every direction."""
     cell = Cell(rng, _log_uniform(rng, 5, 20), rng.uniform(1.0, 1.6), pole_width=0.15)
-    calibre, reach, richness = rng.uniform(1.2, 5), rng.uniform(100, 350), rng.uniform(0.5, 8)
+    calibre, richness = _log_uniform(rng, 1.2, 8), _log_uniform(rng, 0.4, 9)
+    reach = rng.uniform(100, 350)
     for _ in range(rng.integers(3, 10)):
         heading = cell.turned(UP, 0, 180)
         diameter, n_tips = calibre * rng.uniform(0.4, 1.1), 1 + rng.poisson(richness)
@@ -116,6 +125,7 @@ CELL_TYPES: dict[str, Callable[[Generator], Cell]] = {
         pyramidal,
         pyramidal_cut_apical,
         pyramidal_thick_basal,
+        pyramidal_few_stems,
         modified_pyramidal,
         fork,
         bipolar_interneuron,
@@ -132,15 +142,17 @@ def _spindle_soma(rng: Generator, radius: float) -> Cell:
     return Cell(rng, radius, elongation=rng.uniform(2.3, 5), pole_width=0.45)
 
 
-def _pyramidal(rng: Generator, apical_length: float, has_thick_basal: bool = False) -> Cell:
+def _pyramidal(
+    rng: Generator, apical_length: float, has_thick_basal: bool = False, n_stems: int | None = None
+) -> Cell:
     # As large as VENs too, so that the soma's size alone cannot decide.
     cell = Cell(rng, rng.uniform(5, 20), rng.uniform(1.0, 1.8), pole_width=0.2)
     calibre = _log_uniform(rng, 2.2, 10)
-    richness = _log_uniform(rng, 0.4, 7)
+    richness = _log_uniform(rng, 0.4, 11)
     n_obliques = rng.poisson(min(apical_length, 300) / 300 * (1 + 1.7 * richness))
     _apical(cell, calibre, apical_length, n_obliques)
     reach = rng.uniform(70, 300)
-    n_stems = int(rng.triangular(2, 4, 11))
+    n_stems = n_stems or int(rng.triangular(2, 4, 11))
     if has_thick_basal:
         heading = cell.turned(-UP, 0, 50)
         diameter, n_tips = calibre * rng.uniform(0.55, 1.0), 2 + rng.poisson(1.5 * richness)
@@ -166,11 +178,17 @@ def _trunk(
 
 
 def _apical(
-    cell: Cell, calibre: float, length: float, n_obliques: int, heading: Floats | None = None
+    cell: Cell,
+    calibre: float,
+    length: float,
+    n_obliques: int,
+    heading: Floats | None = None,
+    may_divide: bool = True,
 ) -> None:
     rng = cell.rng
     heading = cell.turned(UP, 0, 10) if heading is None else heading
-    divides_at = rng.uniform(0.25, 0.85) * length if length > 120 and rng.random() < 0.4 else length
+    divides = may_divide and length > 120 and rng.random() < 0.4
+    divides_at = rng.uniform(0.25, 0.85) * length if divides else length
     trunk = _trunk(cell, heading, divides_at, calibre, Kind.APICAL, rng.uniform(0.12, 0.45))
     obliques = rng.uniform(8, max(min(divides_at - 5, 260), 9), n_obliques)
     cell.side_branches(trunk, obliques, rng.uniform(35, 190), Kind.APICAL)
@@ -182,13 +200,13 @@ def _apical(
         )
 
 
-def _basal_without_brush(cell: Cell, calibre: float) -> Twig:
+def _basal_without_brush(cell: Cell, calibre: float, richness: float = 1.9) -> Twig:
     rng = cell.rng
     length = rng.uniform(90, 330)
     trunk = _trunk(
         cell, cell.turned(-UP, 0, 28), length, calibre, Kind.BASAL, rng.uniform(0.1, 0.4)
     )
-    branches = rng.uniform(8, 0.9 * length, rng.poisson(rng.uniform(0.3, 3.5)))
+    branches = rng.uniform(8, 0.9 * length, rng.poisson(richness))
     cell.side_branches(trunk, branches, rng.uniform(35, 150), Kind.BASAL)
     return trunk
 

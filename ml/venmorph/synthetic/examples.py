@@ -12,11 +12,12 @@ FOLDER = Path(__file__).parents[1] / "examples"
 
 def example_cells() -> dict[str, Neuron]:
     """The seeds are chosen for cells that are easy to read."""
-    pyramidal = grow("pyramidal", 33)
+    pyramidal = grow("pyramidal", 9)
     return {
-        "synthetic_ven.swc": grow("ven_many_stems", 36),
+        "synthetic_ven.swc": grow("ven_many_stems", 39),
         "synthetic_pyramidal.swc": pyramidal,
-        "synthetic_modified_pyramidal.swc": grow("modified_pyramidal", 4),
+        "synthetic_modified_pyramidal.swc": grow("modified_pyramidal", 66),
+        "synthetic_multipolar.swc": grow("multipolar", 2),
         "synthetic_z_drift.swc": replace(
             pyramidal, xyz=pyramidal.xyz + (pyramidal.kind == Kind.APICAL)[:, None] * [0, 0, 45]
         ),

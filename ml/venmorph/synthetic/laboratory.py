@@ -21,14 +21,19 @@ _MIN_DEPTH_UM = 30
 
 def trace(cell: Cell, rng: Generator) -> Neuron:
     """Cut, stain and trace a cell with a random set of habits."""
-    neuron = _draw_soma(cell.neuron(), cell, rng)
-    tilt = [rng.uniform(0, 360), rng.normal(0, 10), rng.uniform(0, 360)]
-    neuron = edits.transform(neuron, Rotation.from_euler("yxz", tilt, degrees=True).as_matrix())
-    neuron = _stain(_cut(neuron, rng), rng)
+    roll, tilt, turn = rng.uniform(0, 360), rng.normal(0, 10), rng.uniform(0, 360)
+    # The soma is round about its axis, and is outlined in the section's plane however it rolled.
+    neuron = _draw_soma(edits.transform(cell.neuron(), _rotation("y", roll)), cell, rng)
+    neuron = _stain(_cut(edits.transform(neuron, _rotation("xz", [tilt, turn])), rng), rng)
     neuron = _measure_diameters(_follow_by_hand(neuron, rng), rng)
     if rng.random() < 0.5:
         neuron = edits.shrink_z(neuron, rng.uniform(0.4, 1))
     return edits.resample(neuron, float(np.exp(rng.uniform(np.log(1), np.log(12)))))
+
+
+def _rotation(axes: str, degrees: float | list[float]) -> Floats:
+    matrix: Floats = Rotation.from_euler(axes, degrees, degrees=True).as_matrix()
+    return matrix
 
 
 def _draw_soma(neuron: Neuron, cell: Cell, rng: Generator) -> Neuron:

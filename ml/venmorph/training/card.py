@@ -1,9 +1,10 @@
 """An evaluation, and a trained model's card, as Markdown that also reads well in a terminal."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from venmorph.io.markdown import table
-from venmorph.models.folder import Manifest
+from venmorph.models.folder import Manifest, Rule
 from venmorph.stats.donors import Estimate
 from venmorph.training.dataset import LabelledCells
 from venmorph.training.evaluation import Evaluation
@@ -48,16 +49,25 @@ def model_card(manifest: Manifest, cells: LabelledCells, evaluation: Evaluation,
         [
             f"# Model {manifest.version}\n",
             f"{manifest.trained_on} The seed was {seed}. Scores are not calibrated probabilities, "
-            "and any cell gets the nearest of these classes, even if it belongs to none.\n",
+            "and a cell gets the nearest of these classes, even if it belongs to none.\n",
+            *_guards(manifest),
             table(
                 ["Class", "Lab or donor", "Cells"], ([*key, n] for key, n in sorted(counts.items()))
             ),
             *(f"{note}\n" for note in cells.notes),
             "## Cross-validation\n",
-            "This covers the table models. `venmorph evaluate --network` covers the network too.\n",
             describe_evaluation(evaluation),
         ]
     )
+
+
+def _guards(rule: Rule) -> Iterator[str]:
+    if rule.needs_apical:
+        yield "A cell that is voted `pyramidal` but shows no apical dendrite is `other`.\n"
+    unless = f", unless it is voted {' or '.join(rule.foreign_classes)}" * bool(
+        rule.foreign_classes
+    )
+    yield f"A cell that is no cortical neuron by its form is `undetermined`{unless}.\n"
 
 
 def _interval(estimate: Estimate) -> str:

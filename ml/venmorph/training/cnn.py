@@ -10,21 +10,20 @@ import torch
 from torch import Tensor
 
 from venmorph.core.types import Ints
+from venmorph.models.folder import NETWORK
+from venmorph.models.prepared import SHIPPED
+from venmorph.training.grown import Pictures
 from venmorph.training.network import Network
-from venmorph.training.pictures import Pictures
 from venmorph.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 # The head starts from nothing, so it must learn faster than the pretrained layers.
 _HEAD_RATE_FACTOR = 10
+_N_SAVES, _MIN_STEPS_BETWEEN_SAVES = 30, 25
 
 
 def train_network(
-    pictures: Pictures,
-    classes: Ints,
-    recipe: Recipe,
-    checkpoint: Path | None = None,
-    pretrained: Path | None = None,
+    pictures: Pictures, classes: Ints, recipe: Recipe, checkpoint: Path | None = None
 ) -> Network:
     """Fit one network to all views of all cells, with random flips. Uses CUDA where present.
 
@@ -39,33 +38,35 @@ def train_network(
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(recipe.seed)
-    images = torch.from_numpy(pictures).flatten(0, 1).unsqueeze(1).to(device)
+    images = torch.from_numpy(pictures).flatten(0, 1).unsqueeze(1)
     targets = torch.from_numpy(np.repeat(classes, pictures.shape[1])).long().to(device)
     class_weight = len(targets) / torch.bincount(targets)
 
-    network = Network(int(classes.max()) + 1).to(device)
-    network.start_from_imagenet(pretrained, images[torch.randperm(len(images))[:24]] / 255)
-    network.to(memory_format=torch.channels_last).train()
-    frozen, tuned = network.split(recipe.frozen_blocks)
-    in_bfloat16 = _has_fast_bfloat16(device)
-    head = [network.head.weight, network.bias]
-    optimiser = torch.optim.Adam(
-        [{"params": group} for group in (list(tuned.parameters()), head)], fused=True
-    )
+    if recipe.width is None:
+        network = Network.from_served(len(class_weight), SHIPPED / NETWORK)
+    else:
+        sample = images[torch.randperm(len(images))[:24]] / 255
+        network = Network.from_imagenet(len(class_weight), recipe.width, recipe.pretrained, sample)
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    groups = (list(network.features.parameters()), [network.head.weight, network.bias])
+    optimiser = torch.optim.Adam([{"params": group} for group in groups], fused=True)
     run = hashlib.sha256(repr(recipe).encode() + classes.tobytes() + pictures[::17].tobytes())
     done = _resume(checkpoint, run.hexdigest(), network, optimiser)
 
-    batches = _batches(len(images), recipe)
-    losses = []
+    batches, losses = _batches(len(images), recipe), []
+    between_saves = max(len(batches) // _N_SAVES, _MIN_STEPS_BETWEEN_SAVES)
+    frozen, tuned = network.split(0)
+    in_bfloat16 = _has_fast_bfloat16(device)
     for step in range(done, len(batches)):
+        if step == max(done, round(recipe.freeze_after * len(batches))):
+            frozen, tuned = network.split(recipe.frozen_blocks)
         warm_up = min((step + 1) / (0.03 * len(batches)), 1)
         cosine = (1 + math.cos(math.pi * step / len(batches))) / 2
         for group, factor in zip(optimiser.param_groups, (1, _HEAD_RATE_FACTOR), strict=True):
             group["lr"] = factor * recipe.learning_rate * warm_up * cosine
-        batch = torch.from_numpy(batches[step]).to(device)
+        batch = torch.from_numpy(batches[step])
         with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
-            with torch.no_grad():
-                maps = frozen(network.normalise(_flipped(images[batch] / 255)))
+            maps = frozen(_flipped(images[batch].to(device) / 255))
             logits = network.logits(network.head(tuned(maps)))
         loss = torch.nn.functional.cross_entropy(
             logits.float(), targets[batch], class_weight, label_smoothing=recipe.label_smoothing
@@ -75,8 +76,9 @@ def train_network(
         optimiser.step()
         losses.append(loss.detach())
 
-        if (step + 1) % _steps_between_saves(recipe, device) == 0 or step + 1 == len(batches):
-            log.info("Network: step %d of %d, loss %.3f", step + 1, len(batches), _mean(losses))
+        if len(losses) == between_saves or step + 1 == len(batches):
+            mean = torch.stack(losses).mean()
+            log.info("Network: step %d of %d, loss %.3f", step + 1, len(batches), mean)
             losses = []
             if checkpoint is not None:
                 _save(checkpoint, run.hexdigest(), step + 1, network, optimiser)
@@ -106,14 +108,6 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu._is_avx512_bf16_supported())
-
-
-def _steps_between_saves(recipe: Recipe, device: torch.device) -> int:
-    return max((30_000 if device.type == "cuda" else 400) // recipe.batch_size, 1)
-
-
-def _mean(losses: list[Tensor]) -> float:
-    return float(torch.stack(losses).mean())
 
 
 def _save(

@@ -3,24 +3,25 @@
 import zipfile
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron
-from venmorph.core.types import Floats, Ints, Names
+from venmorph.core.flags import count
+from venmorph.core.types import Floats, Ints, Mask, Names
 from venmorph.errors import ReadError, VenmorphError
 from venmorph.io import ReadOptions, limits, read
 from venmorph.io.archives import Listing, Loader
 from venmorph.io.name_matching import NameIndex
 from venmorph.io.sheets import Sheet, load_sheet, read_sheet
 from venmorph.labels import UNDETERMINED
-from venmorph.models.features import features_of_cell, features_of_rows
-from venmorph.qc import run_checks
+from venmorph.models.features import features_of_rows
+from venmorph.models.prepared import PreparedCell
+from venmorph.training.grown import Pictures, pictures_of
 from venmorph.training.study_table import StudyTable
-from venmorph.verdict import scope
-from venmorph.verdict.preparation import prepare
+from venmorph.verdict.examination import Examination
 
 MIN_CELLS_IN_CLASS = 3
 _LABELS = "labels.csv"
@@ -35,7 +36,7 @@ class LabelledCells:
     ----------
     groups
         Each cell's "lab" and "donor", where they are given.
-    trees
+    prepared
         What the models see of each cell; None for the rows of a table.
     notes
         What was left out, and why.
@@ -45,7 +46,7 @@ class LabelledCells:
     labels: Names
     features: Floats
     groups: dict[str, Names]
-    trees: list[Neuron] | None
+    prepared: list[PreparedCell] | None
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -56,14 +57,18 @@ class LabelledCells:
         """The labs, or else the donors, or else one group of all."""
         return next(iter(self.groups.values()), np.full(len(self), "all"))
 
-    def take(self, kept: Ints, note: str) -> Self:
+    @cached_property
+    def pictures(self) -> Pictures:
+        return np.stack([pictures_of(cell) for cell in self.prepared or ()])
+
+    def take(self, kept: Ints, *notes: str) -> Self:
         return type(self)(
             self.names[kept],
             self.labels[kept],
             self.features[kept],
             {name: values[kept] for name, values in self.groups.items()},
-            None if self.trees is None else [self.trees[i] for i in kept],
-            (*self.notes, note),
+            None if self.prepared is None else [self.prepared[i] for i in kept],
+            (*self.notes, *notes),
         )
 
 
@@ -87,7 +92,9 @@ def load_cells(
     cells = _without_duplicates(cells, problems)
     counts = Counter(cells.labels.tolist())
     problems += [
-        f"The class {label!r} has {n} usable cells, and needs at least {MIN_CELLS_IN_CLASS}."
+        f"The class {label!r} has {count(n, 'usable cell')}, and needs at least "
+        f"{MIN_CELLS_IN_CLASS}. "
+        "Label more cells as it, give its cells another label, or take their rows out of the sheet."
         for label, n in counts.items()
         if n < MIN_CELLS_IN_CLASS
     ]
@@ -134,7 +141,7 @@ def _of_files(
 ) -> LabelledCells:
     entries = Listing.of([source]).entries
     index, names = NameIndex([entry.name for entry in entries]), sheet.text("file")
-    trees, notes = {}, []
+    prepared, notes = {}, []
     with Loader() as loader:
         for row, name in enumerate(names):
             where, found = f"{name!r} (line {sheet.lines[row]})", index.find(name)
@@ -146,30 +153,32 @@ def _of_files(
             except ReadError as error:
                 problems.append(f"{where} cannot be read: {error}")
                 continue
-            if obstacles := scope.unusable_because(run_checks(neuron)):
-                notes.append(f"Left out {where}: {obstacles[0]}")
+            if (seen := Examination(neuron)).obstacles:
+                notes.append(f"Left out {where}: {seen.obstacles[0]}")
             else:
-                trees[row] = prepare(neuron).tree
-    rows, groups = list(trees), {}
+                prepared[row] = seen.prepared
+    rows, groups = list(prepared), {}
     for group, columns in _GROUP_COLUMNS.items():
         if column := next((c for c in columns if c in sheet and any(sheet.text(c))), None):
             groups[group] = np.array(sheet.names(column))[rows]
-    features = np.array([features_of_cell(tree) for tree in trees.values()])
+    features = np.array([cell.features for cell in prepared.values()])
     labels = np.array(sheet.names("label"))[rows]
     return LabelledCells(
-        np.array(names)[rows], labels, features, groups, list(trees.values()), tuple(notes)
+        np.array(names)[rows], labels, features, groups, list(prepared.values()), tuple(notes)
     )
 
 
+def are_same(rows: Floats, row: Floats) -> Mask:
+    """Which rows of features are those of one cell, however it was renamed, moved or renumbered."""
+    return np.asarray((np.abs(rows - row) <= 1e-4 * np.abs(row)).all(axis=1))
+
+
 def _without_duplicates(cells: LabelledCells, problems: list[str]) -> LabelledCells:
-    """A copy of a cell, however renamed, moved or renumbered, would sit on both sides of a fold."""
+    """A copy of a cell would sit on both sides of a fold."""
     about = np.column_stack([cells.labels, *cells.groups.values()])
     copies: dict[int, int] = {}
     for i in range(1, len(cells)):
-        is_same = (
-            np.abs(cells.features[:i] - cells.features[i]) <= 1e-4 * np.abs(cells.features[i])
-        ).all(axis=1)
-        if is_same.any():
+        if (is_same := are_same(cells.features[:i], cells.features[i])).any():
             copies[i] = int(is_same.argmax())
     pairs = {
         i: f"{str(cells.names[i])!r} is the same cell as {str(cells.names[j])!r}"

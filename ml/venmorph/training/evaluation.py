@@ -1,21 +1,24 @@
 """Evaluate a way of training by cross-validation, or a finished model on labelled cells."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.stats import chi2_contingency
 from sklearn.metrics import recall_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from venmorph.core.flags import count
 from venmorph.core.types import Floats, Ints, Names, Record
 from venmorph.errors import VenmorphError
-from venmorph.models.folder import Models
-from venmorph.models.prepared import PreparedCell
+from venmorph.labels import PYRAMIDAL, UNDETERMINED
+from venmorph.models.folder import TRAINING_CELLS, Models, Rule
 from venmorph.models.voters import TableVoter, combine
 from venmorph.render.views import VIEWS
-from venmorph.training.dataset import LabelledCells, with_groups
+from venmorph.training.dataset import LabelledCells, are_same, with_groups
 from venmorph.training.folds import folds_of, out_of_fold
 from venmorph.training.metrics import Scores, score
-from venmorph.training.pictures import pictures_of
-from venmorph.training.pipeline import NetworkPlan, seats, training_pictures
+from venmorph.training.pipeline import NetworkPlan, rule_of, seats
+from venmorph.verdict.decision import Decision, decide
 
 # Fewer groups than this do not show how much groups differ.
 _MIN_GROUPS = 8
@@ -47,9 +50,15 @@ def cross_validate(
     if plan is not None:
         keys = [seat.key for seat in seats(has_network=True) if seat.view]
         votes |= dict(zip(keys, _network_out_of_fold(cells, folds, plan), strict=True))
-    combined = combine(seats(plan is not None), votes)
-    voters = "Table models and network" if plan else "Table models"
-    method = f"{voters} in {len(set(folds))} folds {how}."
+    classes = tuple(np.unique(cells.labels).tolist())
+    rules = {
+        fold: rule_of(cells.take(np.flatnonzero(folds != fold)), classes) for fold in set(folds)
+    }
+    decisions = _decide(
+        cells, [rules[fold] for fold in folds], combine(seats(plan is not None), votes)
+    )
+    voters = "the table models and the network" if plan else "the table models"
+    method = f"The whole verdict, from {voters}, in {len(rules)} folds {how}."
     lonely = [
         str(label)
         for label in np.unique(cells.labels)
@@ -59,34 +68,50 @@ def cross_validate(
         f"All {label} cells are in one fold, so that class is never learned when tested."
         for label in lonely
     ]
-    return _evaluation(
-        cells, grouped, np.unique(cells.labels).tolist(), combined, votes, method, notes
-    )
+    return _evaluation(cells, grouped, classes, decisions, votes, method, notes)
 
 
 def evaluate_model(cells: LabelledCells, models: Models, group_by: str | None) -> Evaluation:
     manifest = models.manifest
-    if unknown := sorted(set(cells.labels.tolist()) - set(manifest.classes)):
+    if unknown := sorted(set(cells.labels.tolist()) - set(manifest.labels)):
         raise VenmorphError(
-            f"The model has no class {', '.join(unknown)}. It has {', '.join(manifest.classes)}."
+            f"The model has no class {', '.join(unknown)}. It has {', '.join(manifest.labels)}."
         )
-    notes = ["These figures mean something only if the model was trained on none of these cells."]
-    if cells.trees is None:
+    cells, notes = _unseen(cells, models)
+    if cells.prepared is None:
         tables = (voter for voter in models.voters if isinstance(voter, TableVoter))
         votes = {voter.seat.key: voter.model.probabilities(cells.features) for voter in tables}
     else:
-        cast = [
-            [v.vote(c).probabilities for v in models.voters] for c in map(PreparedCell, cells.trees)
-        ]
+        cast = [[v.vote(cell).probabilities for v in models.voters] for cell in cells.prepared]
         votes = {s.key: x for s, x in zip(manifest.voters, np.stack(cast, axis=1), strict=True)}
-        notes.append(
-            "Every cell gets its best class here, even one that classify leaves undetermined."
-        )
-    combined = combine(manifest.voters, votes)
-    method = f"Model {manifest.version}{', table models alone' * (cells.trees is None)}."
-    return _evaluation(
-        cells, with_groups(cells, group_by), list(manifest.classes), combined, votes, method, notes
-    )
+    decisions = _decide(cells, [manifest] * len(cells), combine(manifest.voters, votes))
+    method = f"Model {manifest.version}{', table models alone' * (cells.prepared is None)}."
+    grouped = with_groups(cells, group_by)
+    return _evaluation(cells, grouped, manifest.classes, decisions, votes, method, notes)
+
+
+def _unseen(cells: LabelledCells, models: Models) -> tuple[LabelledCells, list[str]]:
+    """Leave out the cells that the model was trained on, if any others remain."""
+    if not (path := models.folder / TRAINING_CELLS).exists():
+        return cells, ["This older model lists no training cells. Test it on none of them."]
+    trained_on = np.load(path)
+    is_new = np.array([not are_same(trained_on, row).any() for row in cells.features])
+    if is_new.all():
+        return cells, []
+    if not is_new.any():
+        return cells, [
+            "The model was trained on all of these cells, so the figures show only how well it "
+            "remembers them. Do not cite them: cross-validate, or test it on other cells."
+        ]
+    note = f"Left out {count((~is_new).sum(), 'cell')} that the model was trained on."
+    return cells.take(np.flatnonzero(is_new)), [note]
+
+
+def _decide(cells: LabelledCells, rules: Sequence[Rule], combined: Floats) -> list[Decision]:
+    prepared = cells.prepared
+    return [
+        decide(rule, combined[i], prepared[i] if prepared else None) for i, rule in enumerate(rules)
+    ]
 
 
 def label_from_group(labels: Names, groups: Names) -> float:
@@ -98,14 +123,19 @@ def label_from_group(labels: Names, groups: Names) -> float:
 def _evaluation(
     cells: LabelledCells,
     grouped: LabelledCells,
-    classes: list[str],
-    combined: Floats,
+    voted_on: Sequence[str],
+    decisions: list[Decision],
     votes: dict[str, Floats],
     method: str,
     notes: list[str],
 ) -> Evaluation:
-    truth = np.array([classes.index(label) for label in cells.labels])
-    called, groups_to_count = np.array(classes)[combined.argmax(axis=1)], None
+    called, groups_to_count = np.array([decision.label for decision in decisions]), None
+    classes = sorted({*voted_on, *cells.labels.tolist(), *called.tolist()})
+    combined = np.array([[d.probabilities.get(label, 0) for label in classes] for d in decisions])
+    # A voter that knows no `other` is right to give such a cell to `pyramidal`.
+    truth = np.where(np.isin(cells.labels, voted_on), cells.labels, PYRAMIDAL)
+    if UNDETERMINED in called:
+        notes.append("A cell that is left undetermined counts as wrong.")
     if len(set(grouped.main_groups)) >= _MIN_GROUPS:
         method += (
             f" Intervals are 95 %, and allow for how the {next(iter(grouped.groups))}s differ."
@@ -130,26 +160,23 @@ def _evaluation(
         notes=notes,
         verdict=score(cells.labels, called, combined, classes, groups_to_count),
         balanced_accuracy_by_model={
-            name: recall_score(truth, vote.argmax(axis=1), labels=np.unique(truth), average="macro")
+            name: recall_score(
+                truth,
+                np.take(voted_on, vote.argmax(axis=1)),
+                labels=np.unique(truth),
+                average="macro",
+            )
             for name, vote in votes.items()
         },
     )
 
 
 def _network_out_of_fold(cells: LabelledCells, folds: Ints, plan: NetworkPlan) -> Floats:
-    from venmorph.training.cnn import train_network
-    from venmorph.training.export import float_probabilities
-
-    own = np.stack([pictures_of(tree) for tree in cells.trees or ()])
-    pictures, labels = training_pictures(own, cells.labels, plan)
-    classes = np.unique(labels)
+    classes = np.unique(cells.labels)
     votes = np.zeros((len(VIEWS), len(cells), len(classes)))
     for fold in np.unique(folds):
-        held_out = np.flatnonzero(folds == fold)
-        seen, targets = np.unique(np.delete(labels, held_out), return_inverse=True)
-        network = train_network(
-            np.delete(pictures, held_out, axis=0), targets, plan.recipe, None, plan.pretrained
-        )
-        for i in held_out:
-            votes[:, i, np.isin(classes, seen)] = float_probabilities(network, own[i])
+        labels = cells.labels[folds != fold]
+        network = plan.train(cells.pictures[folds != fold], labels)
+        for i in np.flatnonzero(folds == fold):
+            votes[:, i, np.isin(classes, labels)] = network.probabilities(cells.pictures[i])
     return votes

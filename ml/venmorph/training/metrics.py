@@ -4,6 +4,7 @@ import numpy as np
 from sklearn import metrics
 
 from venmorph.core.types import Floats, Ints, Mask, Names, Record
+from venmorph.labels import UNDETERMINED
 from venmorph.stats.donors import Estimate, wilson
 
 _N_BINS = 10
@@ -59,7 +60,7 @@ def score(
     place = np.minimum((own_score * _N_BINS).astype(int), _N_BINS - 1)
     bins = [
         CalibrationBin(n=on.sum(), mean_score=own_score[on].mean(), share_right=is_right[on].mean())
-        for on in (place == i for i in np.unique(place))
+        for on in ((place == i) & (own_score > 0) for i in np.unique(place[own_score > 0]))
     ]
     squared_errors = share(((probabilities - is_class) ** 2).sum() / 2, len(truth))
     return Scores(
@@ -72,7 +73,9 @@ def score(
             ),
         },
         by_class={
-            label: by_class[label] for k, label in enumerate(classes) if actual[k] or given[k]
+            label: by_class[label]
+            for k, label in enumerate(classes)
+            if actual[k] or (given[k] and label != UNDETERMINED)
         },
         confusion=confusion.tolist(),
         calibration=bins,

@@ -1,101 +1,131 @@
 """From labelled cells to a model folder."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from venmorph.core.types import Names
+from venmorph.core.types import Floats, Names
 from venmorph.errors import VenmorphError
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
-from venmorph.models.folder import MANIFEST, NETWORK, Manifest, write_manifest
+from venmorph.models.folder import MANIFEST, NETWORK, TRAINING_CELLS, Manifest, Rule, write_manifest
 from venmorph.models.reference import summarise
+from venmorph.models.table import TableModel
 from venmorph.models.voters import Seat, seats_of
 from venmorph.training.dataset import LabelledCells
 from venmorph.training.estimators import TABLE_MODELS
-from venmorph.training.pictures import Pictures, grown_pictures, pictures_of
+from venmorph.training.grown import Pictures, grown, pictures_of
 from venmorph.training.recipe import Recipe
 from venmorph.training.tables import fit_table_models
-from venmorph.verdict import scope
+from venmorph.verdict.scope import foreign_because
+
+if TYPE_CHECKING:
+    from venmorph.training.network import Network
 
 log = logging.getLogger(__name__)
 _CHECKPOINT = "training.checkpoint"
-_MAX_CHECKED_CELLS = 40
-# The table models fall to chance on an unseen lab, so they may only temper the network.
-TABLE_WEIGHT = 1 / 3
+TABLE_WEIGHT = 1 / 2
+_MIN_SHARE_WITH_APICAL = 0.8
 
 
 @dataclass(frozen=True)
 class NetworkPlan:
-    """How to train a network: the recipe, and how many grown cells to mix in."""
+    """How to train a network: the recipe, and the grown cells to mix in."""
 
     recipe: Recipe
-    n_grown: int = 0
-    pretrained: Path | None = None
+    grown: tuple[Pictures, Names] | None = None
+
+    @classmethod
+    def of(cls, recipe: Recipe, n_grown: int, labels: Names) -> "NetworkPlan":
+        """Grown cells keep their true labels, so interneurons come only with a class `other`."""
+        if n_grown and not {VON_ECONOMO, PYRAMIDAL} <= set(labels):
+            raise VenmorphError(f"Grown cells need classes named {VON_ECONOMO} and {PYRAMIDAL}.")
+        return cls(
+            recipe, grown(pictures_of, n_grown, recipe.seed, set(labels)) if n_grown else None
+        )
+
+    def train(self, pictures: Pictures, labels: Names, checkpoint: Path | None = None) -> "Network":
+        """The network's classes are the sorted labels."""
+        from venmorph.training.cnn import train_network
+
+        if self.grown:
+            is_known = np.isin(self.grown[1], labels)
+            pictures = np.concatenate([pictures, self.grown[0][is_known]])
+            labels = np.concatenate([labels, self.grown[1][is_known]])
+        classes = np.unique(labels, return_inverse=True)[1]
+        return train_network(pictures, classes, self.recipe, checkpoint)
 
 
 def train(cells: LabelledCells, out: Path, seed: int, plan: NetworkPlan | None) -> Manifest:
     """Write a model folder. Run again after an interruption, it resumes from its checkpoint."""
-    if (out / MANIFEST).exists():
-        raise VenmorphError(f"{out} holds a model already. Choose a new folder.")
+    require_new(out)
     out.mkdir(parents=True, exist_ok=True)
     (out / NETWORK).unlink(missing_ok=True)
     trained_on = f"The table models were trained on the user's own {len(cells)} labelled cells."
     if plan is not None:
-        trained_on += " " + _write_network(cells, plan, out)
-    manifest = finish_folder(cells, out, seed, trained_on)
+        from venmorph.training.export import to_onnx
+
+        network = plan.train(cells.pictures, cells.labels, out / _CHECKPOINT)
+        (out / NETWORK).write_bytes(to_onnx(network))
+        start = "ImageNet's weights" if plan.recipe.width else "venmorph's shipped network"
+        mixed = f" and {len(plan.grown[1])} synthetic ones" if plan.grown else ""
+        trained_on += f" The network was tuned from {start} on the same cells{mixed}."
+    log.info("Fitting the six table models to %d cells", len(cells))
+    tables = fit_table_models(cells.features, cells.labels, cells.main_groups, seed)
+    reference = summarise(cells.features, cells.labels, cells.main_groups)
+    manifest = finish_folder(
+        out,
+        tables,
+        rule_of(cells, np.unique(cells.labels).tolist()),
+        cells.features,
+        reference=reference,
+        trained_on=trained_on,
+    )
     (out / _CHECKPOINT).unlink(missing_ok=True)
     return manifest
 
 
-def finish_folder(cells: LabelledCells, out: Path, seed: int, trained_on: str) -> Manifest:
-    """Fit the table models, and write them and the manifest beside any network."""
-    log.info("Fitting the six table models to %d cells", len(cells))
-    tables = fit_table_models(cells.features, cells.labels, cells.main_groups, seed)
+def require_new(out: Path) -> None:
+    if (out / MANIFEST).exists():
+        raise VenmorphError(f"{out} holds a model already. Choose a new folder.")
+
+
+def rule_of(cells: LabelledCells, classes: Sequence[str]) -> Rule:
+    """Each guard holds unless most of a class's own cells speak against it."""
+    members = {
+        label: [
+            cell
+            for cell, own in zip(cells.prepared or (), cells.labels, strict=False)
+            if own == label
+        ]
+        for label in classes
+    }
+    foreign = [
+        c for c in classes if 2 * sum(any(foreign_because(x)) for x in members[c]) > len(members[c])
+    ]
+    has_apical = [cell.has_apical for cell in members.get(PYRAMIDAL, ())]
+    needs_apical = PYRAMIDAL in classes and sum(has_apical) >= _MIN_SHARE_WITH_APICAL * len(
+        has_apical
+    )
+    return Rule(classes=classes, needs_apical=needs_apical, foreign_classes=foreign)
+
+
+def finish_folder(
+    out: Path, tables: dict[str, TableModel], rule: Rule, seen: Floats, **about: Any
+) -> Manifest:
+    """Write the table models and the manifest beside any network.
+
+    `seen` holds the features of the real training cells, by which an evaluation knows them.
+    """
     for key, model in tables.items():
         model.save(out / f"{key}.npz")
-    return write_manifest(
-        out,
-        seats(has_network=(out / NETWORK).exists()),
-        classes=np.unique(cells.labels).tolist(),
-        reference=summarise(cells.features, cells.labels, cells.main_groups),
-        trained_on=trained_on,
-        # A model that was shown Purkinje cells may be asked about them.
-        cortical_only=not any(any(scope.foreign_because(tree)) for tree in cells.trees or ()),
-    )
+    np.save(out / TRAINING_CELLS, seen.astype(np.float32))
+    return write_manifest(out, seats((out / NETWORK).exists()), **rule.model_dump(), **about)
 
 
 def seats(has_network: bool) -> list[Seat]:
     titles = {key: model.title for key, model in TABLE_MODELS.items()}
     return seats_of(titles, NETWORK if has_network else None, TABLE_WEIGHT)
-
-
-def training_pictures(own: Pictures, labels: Names, plan: NetworkPlan) -> tuple[Pictures, Names]:
-    """The user's pictures and labels, followed by those of any grown cells."""
-    if not plan.n_grown:
-        return own, labels
-    if not {VON_ECONOMO, PYRAMIDAL} <= set(labels):
-        raise VenmorphError(f"Grown cells need classes named {VON_ECONOMO} and {PYRAMIDAL}.")
-    grown, grown_labels = grown_pictures(plan.n_grown, plan.recipe.seed)
-    return np.concatenate([own, grown]), np.concatenate([labels, grown_labels])
-
-
-def _write_network(cells: LabelledCells, plan: NetworkPlan, out: Path) -> str:
-    from venmorph.training.cnn import train_network
-    from venmorph.training.export import compare, export_int8
-
-    own = np.stack([pictures_of(tree) for tree in cells.trees or ()])
-    pictures, labels = training_pictures(own, cells.labels, plan)
-    classes = np.unique(labels, return_inverse=True)[1]
-    network = train_network(pictures, classes, plan.recipe, out / _CHECKPOINT, plan.pretrained)
-    log.info("Exporting the network as int8")
-    sample = np.random.default_rng(0).permutation(own)[:_MAX_CHECKED_CELLS]
-    int8 = export_int8(network, sample)
-    (out / NETWORK).write_bytes(int8)
-    agreement = compare(network, int8, sample)
-    grown = f" and {plan.n_grown} synthetic ones" if plan.n_grown else ""
-    return (
-        f"The network was trained on the same cells{grown} for {plan.recipe.epochs} epochs; int8 "
-        f"changed its label for {agreement.n_changed_labels} of {agreement.n_cells} cells checked."
-    )

@@ -1,16 +1,27 @@
 """The settings of a network's training. Importing them does not import torch."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Recipe:
     """Adam with a cosine schedule on cross-entropy. The defaults are the study's."""
 
+    width: float | None = 1.0
+    """The share of ImageNet's channels to start from. None starts from the shipped network."""
+    pretrained: Path | None = None
+    """VGG16 weights, in place of the download."""
     epochs: int = 10
     batch_size: int = 16
     learning_rate: float = 1e-4
     label_smoothing: float = 0.0
     frozen_blocks: int = 0
-    """How many of the five blocks keep their ImageNet weights. Three halves the time on a CPU."""
+    """How many of the five blocks stop learning. On a CPU the first take most of the time."""
+    freeze_after: float = 0.0
+    """The share of the steps that those blocks learn in."""
     seed: int = 0
+
+
+# The shipped network knows what dendrites look like, so its first blocks need not learn again.
+NARROW = Recipe(width=None, learning_rate=1e-3, frozen_blocks=2)

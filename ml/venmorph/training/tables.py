@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from venmorph.core.types import Floats, Names
+from venmorph.core.types import Floats, Ints, Names
 from venmorph.models.features import FEATURES
 from venmorph.models.table import TableModel
 from venmorph.training.estimators import TABLE_MODELS
 
-_ROWS_FOR_EACH_CLASS = 900
+_MIN_ROWS_OF_A_CLASS = 900
 # The relative spread of the noise on each feature that another tracing of a cell would change.
 _TRACING_NOISE = {
     "soma_radius_um": 0.08,
@@ -20,17 +20,28 @@ _TRACING_NOISE = {
 def fit_table_models(
     features: Floats, labels: Names, groups: Names, seed: int
 ) -> dict[str, TableModel]:
-    """Fit each model to noisy copies of the rows, as many from each group within a class."""
+    """Fit each model to noisy copies of the rows. Every row is among them."""
     rng = np.random.default_rng(seed)
-    drawn = []
-    for label in np.unique(labels):
-        in_class = np.unique(groups[labels == label])
-        for group in in_class:
-            members = rng.permutation(np.flatnonzero((labels == label) & (groups == group)))
-            drawn.append(np.resize(members, max(_ROWS_FOR_EACH_CLASS // len(in_class), 1)))
-    rows = rng.permutation(np.concatenate(drawn))
+    rows = rng.permutation(balanced_rows(labels, groups, rng))
     spread = np.array([_TRACING_NOISE.get(name, 0.0) for name in FEATURES])
     noisy = features[rows] * np.exp(spread * rng.normal(size=(len(rows), len(FEATURES))))
     return {
         name: model(seed).fit(noisy, labels[rows]).model_ for name, model in TABLE_MODELS.items()
     }
+
+
+def balanced_rows(labels: Names, groups: Names, rng: np.random.Generator) -> Ints:
+    """Repeat rows until each group has at least an equal share of its class, and the classes are
+    of one size."""
+
+    def filled(rows: Ints, size: int) -> Ints:
+        return np.resize(rng.permutation(rows), max(size, len(rows)))
+
+    by_class = []
+    for members in (np.flatnonzero(labels == label) for label in np.unique(labels)):
+        in_class = np.unique(groups[members])
+        share = max(len(members), _MIN_ROWS_OF_A_CLASS) // len(in_class)
+        by_class.append(
+            np.concatenate([filled(members[groups[members] == g], share) for g in in_class])
+        )
+    return np.concatenate([filled(rows, max(map(len, by_class))) for rows in by_class])

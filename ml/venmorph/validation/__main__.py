@@ -10,23 +10,29 @@ from pathlib import Path
 
 from venmorph.validation import (
     checks,
+    corpus,
+    damage,
     grown_cells,
     heatmaps,
     manual,
+    networks,
     table_models,
     tissue,
     verdicts,
 )
 
 MEASUREMENTS = {
-    "int8": verdicts.of_int8,
+    "version": verdicts.version,
     "study-cells": verdicts.on_study_cells,
     "other-labs": verdicts.on_other_labs,
+    "corpus": corpus.on_corpus,
     "retracing": verdicts.under_retracing,
-    "staining": verdicts.under_poor_staining,
+    "damage": damage.under_damage,
     "grown": grown_cells.verdicts,
+    "tables": table_models.on_real_cells,
+    "widths": networks.widths,
+    "weights": networks.weights,
     "occlusion": heatmaps.occlusion,
-    "tables": table_models.cross_validated,
     "generator": grown_cells.against_the_table,
     "checks": checks.z_drift_and_cut_apical,
     "layers": tissue.layers,

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
+from venmorph.api import check
 from venmorph.core.neuron import Neuron
 from venmorph.io.markdown import table
-from venmorph.qc import run_checks
 from venmorph.training.real_cells import other_labs_cells
 from venmorph.validation.common import share
 from venmorph.validation.retracing import with_stem_moved
 
 
 def raises(code: str, neuron: Neuron) -> bool:
-    return any(flag.code == code for flag in run_checks(neuron))
+    return any(flag.code == code for flag in check(neuron).qc)
 
 
 def z_drift_and_cut_apical(data: Path) -> str:
@@ -22,8 +22,12 @@ def z_drift_and_cut_apical(data: Path) -> str:
         for stem in cell.neuron.stems
         for dz_um in (-30, 30)
     )
-    cut = [raises("cut_apical", cell.neuron) for cell in cells if cell.apical == "truncated"]
-    spared = [not raises("cut_apical", cell.neuron) for cell in cells if cell.apical == "intact"]
+    cut = [
+        raises("cut_apical", cell.neuron) for cell in cells if cell.about["apical"] == "truncated"
+    ]
+    spared = [
+        not raises("cut_apical", cell.neuron) for cell in cells if cell.about["apical"] == "intact"
+    ]
     balanced = (sum(cut) / len(cut) + sum(spared) / len(spared)) / 2
     untouched = (raises("z_drift", cell.neuron) for cell in cells)
     rows = [

@@ -29,12 +29,20 @@ def verdicts(_data: Path) -> str:
             [
                 cell_type,
                 share(result.label == VON_ECONOMO for result in results),
+                share(result.label == PYRAMIDAL for result in results),
                 share(result.classical_criteria == "met" for result in results),
                 share(result.label == VON_ECONOMO and not result.review for result in results),
             ]
         )
     return table(
-        ["Synthetic type", "Labelled VEN", "Criteria met", "VEN with no review reason"], rows
+        [
+            "Synthetic type",
+            "Labelled VEN",
+            "Labelled pyramidal",
+            "Criteria met",
+            "VEN with no review reason",
+        ],
+        rows,
     )
 
 

@@ -13,14 +13,14 @@ from venmorph.labels import PYRAMIDAL, VON_ECONOMO
 from venmorph.models.cnn import ServedNetwork, grad_cam
 from venmorph.models.folder import load_models
 from venmorph.synthetic import grow
-from venmorph.training.real_cells import all_real_cells
+from venmorph.training.real_cells import other_labs_cells, study_cells
 from venmorph.validation.common import share
 from venmorph.verdict.preparation import prepare
 
 
 def occlusion(data: Path) -> str:
     network = load_models(None).voters[-1].model
-    real = all_real_cells(data)
+    real = study_cells(data) + other_labs_cells(data)
     groups = {
         "Real VENs": [cell.neuron for cell in real if cell.expect == VON_ECONOMO],
         "Real human pyramidal": [cell.neuron for cell in real if cell.expect == PYRAMIDAL],

@@ -11,7 +11,6 @@ from venmorph.core import edits
 from venmorph.core.neuron import Neuron
 from venmorph.core.soma import Soma
 from venmorph.io import Upload, format_swc, read
-from venmorph.morphometry.stems import apical_stem, stems_of
 
 
 def _swc_rows(neuron: Neuron) -> list[list[str]]:
@@ -51,18 +50,6 @@ SAME_CELL: dict[str, Callable[[Neuron, Generator], Neuron]] = {
     "one-point soma": _one_point_soma,
     "three-point soma": _three_point_soma,
 }
-
-
-def without_thinnest_basal_stems(neuron: Neuron) -> list[Neuron]:
-    """The dendritic tree with one, two … up to half of its basal stems unstained."""
-    tree = neuron.dendritic_tree
-    stems = stems_of(tree)
-    apical = apical_stem(stems) or stems[0]
-    thinnest_first = [stem.trunk[0] for stem in reversed(stems) if stem is not apical]
-    return [
-        edits.prune(tree, np.isin(np.arange(len(tree)), thinnest_first[:n_lost]))
-        for n_lost in range(1, len(thinnest_first) // 2 + 1)
-    ]
 
 
 def with_stem_moved(neuron: Neuron, stem: int, dz_um: float) -> Neuron:

@@ -1,75 +1,60 @@
 """A cell's one way to its verdict: check, prepare, vote, explain, word."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from venmorph.core.neuron import Neuron
 from venmorph.labels import UNDETERMINED, VON_ECONOMO
 from venmorph.models.folder import Models
 from venmorph.models.voters import combine
 from venmorph.morphometry.morphometrics import morphometrics
-from venmorph.qc import Thresholds, run_checks
 from venmorph.results import Classification
-from venmorph.verdict import scope
-from venmorph.verdict.criteria import measure_criteria, overall
+from venmorph.verdict.criteria import overall
+from venmorph.verdict.decision import decide
+from venmorph.verdict.examination import Examination
 from venmorph.verdict.explain import explain
-from venmorph.verdict.preparation import prepare
-from venmorph.verdict.wording import review_reasons, summarise
+from venmorph.verdict.review import review_reasons
+from venmorph.verdict.wording import summarise
 
 
-def judge(
-    neuron: Neuron, name: str, models: Models, thresholds: Thresholds | None, heatmaps: bool
-) -> Classification:
+def judge(seen: Examination, name: str, models: Models, heatmaps: bool) -> Classification:
     """Classify a cell, or say why it cannot be."""
-    manifest, flags = models.manifest, run_checks(neuron, thresholds)
+    manifest = models.manifest
     known = {
         "name": name,
-        "morphometrics": morphometrics(neuron),
-        "qc": flags,
+        "morphometrics": morphometrics(seen.neuron),
+        "qc": seen.flags,
         "model_version": manifest.version,
     }
 
-    def undetermined(reasons: list[str]) -> Classification:
+    def undetermined(reasons: Sequence[str]) -> Classification:
         summary = " ".join(["Undetermined.", *reasons])
         return Classification(label=UNDETERMINED, summary=summary, review=reasons, **known)
 
-    if reasons := scope.unusable_because(flags):
-        return undetermined(reasons)
-    cell = prepare(neuron, thresholds)
-    if manifest.cortical_only and (reasons := list(scope.foreign_because(cell.tree))):
-        return undetermined(reasons)
-
-    votes = {voter.seat.key: voter.vote(cell) for voter in models.voters}
+    if seen.obstacles:
+        return undetermined(seen.obstacles)
+    votes = {voter.seat.key: voter.vote(seen.prepared) for voter in models.voters}
     cast = {key: vote.probabilities for key, vote in votes.items()}
     classes, combined = manifest.classes, combine(manifest.voters, cast)
+    decision = decide(manifest, combined, seen.prepared)
+    if decision.obstacles:
+        return undetermined(decision.obstacles)
+
     winner = int(combined.argmax())
-    label = classes[winner]
-    probabilities = dict(zip(classes, np.round(combined, 4).tolist(), strict=True))
     shown = classes.index(VON_ECONOMO) if VON_ECONOMO in classes else winner
-    opinions = {
-        family: classes[
-            combine((v.seat for v in models.voters if v.family == family), cast).argmax()
-        ]
+    probabilities = {label: round(p, 4) for label, p in decision.probabilities.items()}
+    by_family = {
+        family: combine((v.seat for v in models.voters if v.family == family), cast)
         for family in dict.fromkeys(voter.family for voter in models.voters if voter.seat.weight)
     }
-    criteria = measure_criteria(neuron) if len(cell.tree.stems) >= 2 else {}
-    explanation, pictures = explain(cell, models, votes, winner, heatmaps)
+    explanation, pictures = explain(seen.prepared, models, votes, winner, heatmaps)
     return Classification(
-        label=label,
-        summary=summarise(label, probabilities[label], criteria),
+        label=decision.label,
+        summary=summarise(decision, seen),
         p_von_economo=probabilities.get(VON_ECONOMO),
         probabilities=probabilities,
-        classical_criteria=overall(criteria),
-        review=review_reasons(
-            label,
-            probabilities[label],
-            list(opinions.values()),
-            criteria,
-            flags,
-            lacks_apical=manifest.cortical_only and not scope.has_leading_stem(cell.tree),
-            soma_replaced=cell.tree.radius[0] != neuron.radius[0],
-        ),
+        classical_criteria=overall(seen.criteria),
+        review=tuple(review_reasons(decision.label, seen, classes, combined, by_family)),
         models={key: round(float(p[shown]), 4) for key, p in cast.items()},
-        criteria=criteria,
+        criteria=seen.criteria,
         explanation=explanation,
         heatmaps=pictures,
         **known,

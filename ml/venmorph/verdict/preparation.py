@@ -7,6 +7,7 @@ import numpy as np
 from venmorph.core.edits import prune, resample
 from venmorph.core.neuron import Neuron, norm
 from venmorph.models.prepared import PreparedCell
+from venmorph.models.table import TableModel
 from venmorph.qc import Thresholds
 
 SPINE_UM = 4.0
@@ -15,7 +16,9 @@ FINEST_SPACING_UM = 5.0
 TYPICAL_SOMA_RADIUS_UM = 10.0
 
 
-def prepare(neuron: Neuron, thresholds: Thresholds | None = None) -> PreparedCell:
+def prepare(
+    neuron: Neuron, thresholds: Thresholds | None = None, apical_model: TableModel | None = None
+) -> PreparedCell:
     """The dendritic tree without spines or tremor, and with a typical soma if its own is absurd."""
     tree, limits = neuron.dendritic_tree, thresholds or Thresholds()
     starts, ends = tree.section_starts, tree.section_ends
@@ -27,4 +30,4 @@ def prepare(neuron: Neuron, thresholds: Thresholds | None = None) -> PreparedCel
         tree = resample(tree, FINEST_SPACING_UM)
     if not limits.min_soma_radius_um <= tree.radius[0] <= limits.max_soma_radius_um:
         tree = replace(tree, radius=np.append(TYPICAL_SOMA_RADIUS_UM, tree.radius[1:]))
-    return PreparedCell(tree)
+    return PreparedCell(tree, apical_model)

@@ -9,7 +9,7 @@ import numpy as np
 
 from venmorph.core.flags import Flag
 from venmorph.core.neuron import Neuron, norm
-from venmorph.morphometry.stems import stems_of
+from venmorph.models.prepared import PreparedCell
 from venmorph.qc.topology import MIN_FORKS_FOR_DENSITY
 
 # The study's 743 sound cells: reach 98 µm or more, 2 to 13 stems, 17 forks a millimetre at most.
@@ -18,7 +18,6 @@ MAX_STEMS = 25
 MAX_FORKS_PER_MM = 35.0
 MAX_SHEET_THICKNESS = 0.08
 MIN_DISC_ROUNDNESS = 0.5
-APICAL_LEAD = 1.4
 
 
 def unusable_because(flags: Iterable[Flag]) -> list[str]:
@@ -26,8 +25,9 @@ def unusable_because(flags: Iterable[Flag]) -> list[str]:
     return [f"{flag.message} {flag.advice}" for flag in flags if flag.severity == "error"]
 
 
-def foreign_because(tree: Neuron) -> Iterator[str]:
-    """Why a prepared tree is not that of a cortical projection neuron."""
+def foreign_because(cell: PreparedCell) -> Iterator[str]:
+    """Why a cell is not a cortical neuron that the models know."""
+    tree = cell.tree
     reach, n_stems = tree.radial_distance.max(), len(tree.stems)
     if reach < MIN_REACH_UM:
         yield (
@@ -48,21 +48,11 @@ def foreign_because(tree: Neuron) -> Iterator[str]:
             f"The dendrites fork {n_forks / straight_mm:.0f} times a millimetre: not a cortical "
             "projection neuron (a Purkinje cell, say), or a wrongly joined tree."
         )
-    elif _is_flat_disc(tree) and not has_leading_stem(tree):
+    elif _is_flat_disc(tree) and not cell.has_apical:
         yield (
             "The dendrites form a flat disc with no apical stem, as in the retina: not a cortical "
             "projection neuron, or one drawn without its depth and its apical dendrite."
         )
-
-
-def has_leading_stem(tree: Neuron) -> bool:
-    """Whether one stem is clearly the thickest or reaches clearly furthest, as an apical does."""
-    stems = stems_of(tree)
-    if len(stems) < 2:
-        return True
-    reaches = sorted(stem.reach_um for stem in stems)
-    is_thickest = stems[0].calibre_um >= APICAL_LEAD * stems[1].calibre_um
-    return is_thickest or reaches[-1] >= APICAL_LEAD * reaches[-2]
 
 
 def _is_flat_disc(tree: Neuron) -> bool:

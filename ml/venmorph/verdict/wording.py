@@ -1,75 +1,86 @@
-"""A verdict in plain words, and the reasons to have a person look at it."""
+"""A verdict in sentences for a paper."""
 
-from venmorph.core.flags import Flag
-from venmorph.labels import PYRAMIDAL, VON_ECONOMO
+from venmorph.core.flags import beside, count
+from venmorph.labels import OTHER, PYRAMIDAL, VON_ECONOMO
+from venmorph.morphometry.poles import Poles
+from venmorph.morphometry.stems import Stem
 from venmorph.results import Criterion
 from venmorph.verdict.criteria import overall
-from venmorph.verdict.preparation import TYPICAL_SOMA_RADIUS_UM
-
-SURE_FROM = 0.7
-
-_IN_WORDS = {VON_ECONOMO: "a von Economo neuron", PYRAMIDAL: "a pyramidal cell"}
+from venmorph.verdict.decision import Decision
+from venmorph.verdict.examination import Examination
 
 
-def summarise(label: str, score: float, criteria: dict[str, Criterion]) -> str:
-    status, scored = overall(criteria), f"(score {score:.2f})"
+def summarise(decision: Decision, seen: Examination) -> str:
+    label, scores, poles = decision.label, decision.probabilities, seen.poles
+    scored = score_of(label, scores[label])
     if label == VON_ECONOMO:
+        status = overall(seen.criteria)
         lead = {
-            "met": f"A von Economo neuron {scored} that meets the classical criteria.",
-            "not_met": f"Shaped like a von Economo neuron {scored}, but the classical criteria "
+            "met": f"A von Economo neuron ({scored}) that meets the classical criteria.",
+            "not_met": f"Shaped like a von Economo neuron ({scored}), but the classical criteria "
             "are not met, so it may be a modified pyramidal neuron.",
-            "not_assessable": f"A von Economo neuron by its dendrites {scored}; the classical "
-            "criteria cannot be assessed from this file.",
+            "not_assessable": f"A von Economo neuron by its dendrites ({scored}); the classical "
+            "criteria cannot all be assessed from this file.",
         }[status]
-        return " ".join([lead, *_sentences(criteria, status)])
-    if label == PYRAMIDAL:
-        lead = f"A pyramidal cell, not a von Economo neuron {scored}."
-        return " ".join([lead, *_sentences(criteria, "not_met")[:2]])
-    return f"Most like the class {label} {scored}."
+        return " ".join([lead, *decisive_sentences(seen.criteria, status)])
+    if VON_ECONOMO in scores:
+        scored += f", {score_of(VON_ECONOMO, scores[VON_ECONOMO])}"
+    if label == PYRAMIDAL and poles:
+        return f"A pyramidal cell ({scored}). {_pyramidal_form(poles, seen.apical_is_inferred)}"
+    if label == OTHER and poles and not seen.prepared.has_apical:
+        neither = "Neither a von Economo neuron nor" if VON_ECONOMO in scores else "Not"
+        return f"{neither} a pyramidal cell ({scored}). {_other_form(poles)}"
+    return f"Most like the class {label} ({scored})."
 
 
-def review_reasons(
-    label: str,
-    score: float,
-    opinions: list[str],
-    criteria: dict[str, Criterion],
-    flags: tuple[Flag, ...],
-    *,
-    lacks_apical: bool,
-    soma_replaced: bool,
-) -> tuple[str, ...]:
-    """`opinions` holds the table models' label and, where there is one, the network's."""
-    reasons = []
-    status = overall(criteria)
-    if label == VON_ECONOMO and status == "not_met":
-        reasons.append(
-            " ".join(["The classical criteria are not met.", *_sentences(criteria, status)])
-        )
-    if label != VON_ECONOMO and status == "met":
-        reasons.append("The cell meets the classical criteria of a VEN, against the models' vote.")
-    if len(set(opinions)) > 1:
-        tables, network = (_IN_WORDS.get(opinion, opinion) for opinion in opinions)
-        reasons.append(f"The table models see {tables}, but the network sees {network}.")
-    if score < SURE_FROM:
-        reasons.append(f"The score, {score:.2f}, is near the middle.")
-    if label == PYRAMIDAL and lacks_apical:
-        reasons.append(
-            "No stem stands out as an apical dendrite. The cell is no VEN, but it may be an "
-            "interneuron or another multipolar cell rather than a pyramidal cell."
-        )
-    if soma_replaced:
-        reasons.append(
-            f"The soma's size is unusable, "
-            f"so the models saw a radius of {TYPICAL_SOMA_RADIUS_UM:g} µm."
-        )
-    reasons += [f"{flag.code}: {flag.message}" for flag in flags if flag.severity != "info"]
-    return tuple(reasons)
+def score_of(label: str, score: float, *limits: float) -> str:
+    name = {VON_ECONOMO: "VEN score", PYRAMIDAL: "pyramidal score"}.get(
+        label, f'score for "{label}"'
+    )
+    return f"{name} {beside(score, 0.5, *limits, digits=2)}"
 
 
-def _sentences(criteria: dict[str, Criterion], status: str) -> list[str]:
+def decisive_sentences(criteria: dict[str, Criterion], status: str) -> list[str]:
     """What decided a status: the stems, the brush and the axon before the soma."""
     decisive = ("opposite_stems", "basal_brush", "axon_origin")
     names = [name for name in decisive if name in criteria]
     if status == "not_met":
         names += [name for name in criteria if name not in decisive]
     return [criteria[name].sentence for name in names if criteria[name].status == status]
+
+
+def _pyramidal_form(poles: Poles, is_inferred: bool) -> str:
+    apical = poles.apical
+    if not apical.is_typed_apical:
+        return _stems(poles)
+    skirt = [s for s in (poles.basal, *poles.rest) if not s.is_typed_apical]
+    sentence = (
+        f"Its apical dendrite{', recognised by its form,' * is_inferred} starts "
+        f"{apical.diameter_um(0, 40):.1f} µm thick and is traced to {apical.reach_um:.0f} µm from "
+        "the soma."
+    )
+    if not skirt:
+        return sentence
+    return (
+        f"{sentence} Its basal skirt has {count(len(skirt), 'stem')}, {_calibres(skirt)}, "
+        f"and reaches {max(stem.reach_um for stem in skirt):.0f} µm."
+    )
+
+
+def _other_form(poles: Poles) -> str:
+    if poles.apical.is_typed_apical:
+        return f"{_stems(poles)} One is typed as apical, but lacks the form of an apical dendrite."
+    return f"{_stems(poles)} None has the form of a pyramidal cell's apical dendrite."
+
+
+def _stems(poles: Poles) -> str:
+    stems, tree = [poles.apical, poles.basal, *poles.rest], poles.apical.tree
+    return (
+        f"Its {len(tree.stems)} dendritic stems are {_calibres(stems)}, and reach "
+        f"{tree.radial_distance.max():.0f} µm from the soma."
+    )
+
+
+def _calibres(stems: list[Stem]) -> str:
+    diameters = [stem.diameter_um(0, 40) for stem in stems]
+    return " to ".join(dict.fromkeys(f"{f(diameters):.1f}" for f in (min, max))) + " µm thick"

@@ -14,6 +14,7 @@ from starlette.background import BackgroundTask
 from venmorph.io import format_swc
 from venmorph.io.sheets import csv_line
 from venmorph.labels import UNDETERMINED
+from venmorph.render.heatmap import to_data_uri
 from venmorph.stats.groups import Comparison, compare_groups, read_metadata
 from venmorph_app import reports
 from venmorph_app.file_names import safe_stem
@@ -21,7 +22,7 @@ from venmorph_app.jobs.reviews import latest_by_cell, majority, with_agreement
 from venmorph_app.jobs.store import NotFoundError
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
 from venmorph_app.service.problems import answers_with, documented
-from venmorph_app.service.routes.inspection import figure
+from venmorph_app.service.routes.inspection import criteria_figure, figure
 from venmorph_app.service.uploads import file_form, received_files
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Exports"], responses=documented(404, 422, 503))
@@ -43,6 +44,7 @@ def _cell_report(service: Service, job_id: str, number: int) -> str:
         result=result,
         titles={seat.key: seat.title for seat in service.models.manifest.voters},
         figure=figure(service.neuron(job_id, number), "xy").svg(),
+        criteria=to_data_uri(criteria_figure(service.neuron(job_id, number), "png")),
         reviews=[review for review in service.reviews.of_job(job_id) if review.cell == number],
         methods=reports.methods(
             [result["model_version"]], service.models, service.store.job(job_id).options

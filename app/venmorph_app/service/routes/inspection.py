@@ -9,8 +9,12 @@ from venmorph.core.edits import resample
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Record
 from venmorph.morphometry.sholl import sholl_profile
+from venmorph.render.charts import saved
+from venmorph.render.criteria import criteria_panel
 from venmorph.render.drawing import Drawing, to_png
 from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
+from venmorph.render.plates import plate
+from venmorph.verdict.examination import Examination
 from venmorph_app.service.context import CellNumber, Context, JobId
 from venmorph_app.service.problems import answers_with, documented
 
@@ -19,6 +23,7 @@ router = APIRouter(
 )
 _MAX_DRAWN_NODES = 30_000
 Picture = Literal["png", "svg"]
+_MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
 Plane = Annotated[Literal["xy", "xz"], Query(description="From above, or from the side")]
 
@@ -88,6 +93,20 @@ async def figure_file(
     if format == "svg":
         return Response(await service.compute(drawing.svg), media_type="image/svg+xml")
     return Response(await service.compute(lambda: to_png(drawing.image())), media_type="image/png")
+
+
+@router.get("/criteria.{format}", **answers_with(*_MEDIA_TYPES.values()))
+async def criteria_file(
+    service: Context, job_id: JobId, number: CellNumber, format: Picture
+) -> Response:
+    """What the classical criteria measured, drawn on the cell."""
+    picture = await service.compute(lambda: criteria_figure(service.neuron(job_id, number), format))
+    return Response(picture, media_type=_MEDIA_TYPES[format])
+
+
+def criteria_figure(neuron: Neuron, format: str) -> bytes:
+    seen = Examination(thinned(neuron))
+    return saved(plate([criteria_panel(seen.neuron, seen.poles, "")]), format, dpi=200)
 
 
 def figure(neuron: Neuron, plane: str) -> Drawing:

@@ -25,6 +25,7 @@ class ModelInfo(Record):
 
     model_version: str
     classes: tuple[str, ...]
+    """The labels that a judged cell can get."""
     weights: dict[str, float]
     """Each model's share of the verdict."""
     titles: dict[str, str]
@@ -55,7 +56,7 @@ async def models(service: Context) -> ModelInfo:
     manifest = service.models.manifest
     return ModelInfo(
         model_version=manifest.version,
-        classes=manifest.classes,
+        classes=manifest.labels,
         weights={seat.key: seat.weight for seat in manifest.voters},
         titles={seat.key: seat.title for seat in manifest.voters},
         trained_on=manifest.trained_on,

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from venmorph.core.types import Floats
-from venmorph.render.charts import COLOURS, as_png
+from venmorph.render.charts import COLOURS, saved
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.depth import cell_areas
 
@@ -23,7 +23,7 @@ def layer_map(xy: Floats, called: NDArray[np.str_], layers: list[str], unit: str
     unit = unit.replace("um", "µm")
     axes.set(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})", title="Predicted layers")
     figure.legend(loc="outside right center", frameon=False, markerscale=(50 / size) ** 0.5)
-    return as_png(figure)
+    return saved(figure, dpi=150)
 
 
 def densities(table: CellTable, called: NDArray[np.str_]) -> Iterator[list[object]]:

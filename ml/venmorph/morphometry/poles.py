@@ -1,0 +1,101 @@
+"""A cell's two poles, as the definition of a VEN speaks of them: trunks, brush and axon origin."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from venmorph.core import parents
+from venmorph.core.neuron import Neuron, angles_deg, norm
+from venmorph.core.types import Mask
+from venmorph.morphometry.stems import THICK_UM, Stem, axon_start, carries_axon, stems_of
+
+# A pyramidal cell's basal stems break up within this, and their branches are no brush.
+MIN_TRUNK_UM = 50.0
+BRUSH_RADIUS_UM = 40.0
+MIN_BRANCH_UM = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Poles:
+    """The apical stem, the thickest of the others, and the rest."""
+
+    neuron: Neuron
+    apical: Stem
+    basal: Stem
+    rest: list[Stem]
+
+    @classmethod
+    def of(cls, neuron: Neuron) -> Self | None:
+        """None with under two stems. With none typed as apical, the two thickest are the poles."""
+        stems = sorted(stems_of(neuron.dendritic_tree), key=lambda stem: not stem.is_typed_apical)
+        if len(stems) < 2:
+            return None
+        apical, basal = sorted(
+            stems[:2], key=lambda s: (not s.is_typed_apical, carries_axon(neuron, s), -s.reach_um)
+        )
+        # A second stem of the apical type is no basal stem, unless there is no other.
+        if basal.is_typed_apical:
+            basal = next((stem for stem in stems if not stem.is_typed_apical), basal)
+        return cls(neuron, apical, basal, [s for s in stems if s not in (apical, basal)])
+
+    @property
+    def angle_deg(self) -> float:
+        return float(angles_deg(self.apical.direction[None], self.basal.direction[None]).sum())
+
+    @property
+    def third_calibre_um(self) -> float:
+        return max((stem.calibre_um for stem in self.rest), default=0.0)
+
+    @cached_property
+    def trunk_um(self) -> float:
+        """How far the basal stem runs before it has lost half its calibre and is a twig."""
+        distance, diameter = self.basal.profile(0, np.inf)
+        excess = np.cumsum(diameter - min(self.basal.calibre_um / 2, THICK_UM))
+        return float(distance[excess.argmax()])
+
+    @cached_property
+    def brush(self) -> Mask:
+        """The nodes of `basal.tree` on branches that leave the trunk about its end."""
+        stem, tree = self.basal, self.basal.tree
+        on_trunk = np.isin(np.arange(len(tree)), stem.trunk)
+        leaves_at = parents.nearest_ancestor(tree.parent, on_trunk)
+        return on_trunk[leaves_at] & self._is_at_trunks_end[leaves_at] & ~on_trunk
+
+    @cached_property
+    def n_brush_branches(self) -> int:
+        """Those that start about the trunk's end, the trunk's own last twig among them."""
+        tree = self.basal.tree
+        is_branch = tree.sum_below(tree.segment_length) >= MIN_BRANCH_UM
+        n_branches = np.bincount(tree.parent[is_branch] + 1, minlength=len(tree) + 1)[1:]
+        in_brush = self.brush | np.isin(np.arange(len(tree)), self.basal.trunk)
+        return int((n_branches[in_brush & self._is_at_trunks_end] - 1).clip(min=0).sum()) + 1
+
+    @property
+    def brush_calibre_um(self) -> float:
+        length, radius = self.basal.tree.segment_length[self.brush], self.basal.tree.radius
+        return float(2 * (radius[self.brush] @ length) / max(length.sum(), 1e-9))
+
+    @property
+    def overhang_um(self) -> float:
+        """How much further from the soma the basal stem gets than its brush."""
+        return self.basal.reach_um - float(
+            self.basal.tree.radial_distance[self.brush].max(initial=0)
+        )
+
+    @cached_property
+    def axon_start(self) -> int | None:
+        return axon_start(self.neuron)
+
+    @property
+    def axon_origin_um(self) -> float | None:
+        """The cable from the start of the axon's stem to where the axon leaves; 0 on the soma."""
+        start, neuron = self.axon_start, self.neuron
+        return None if start is None else float(neuron.path_distance[neuron.parent[start]])
+
+    @cached_property
+    def _is_at_trunks_end(self) -> Mask:
+        xyz, stem = self.basal.tree.xyz, self.basal
+        is_near = norm(xyz - stem.position(self.trunk_um)) <= BRUSH_RADIUS_UM
+        return is_near & (norm(xyz - stem.position(0)) >= MIN_TRUNK_UM / 2)

@@ -1,0 +1,115 @@
+"""One cell as filled shapes with its true diameters, for figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.transforms import Transform
+
+from venmorph.core.neuron import Kind, Neuron
+from venmorph.core.types import Floats, Ints, Mask
+from venmorph.morphometry.stems import apical_stem, stems_of
+from venmorph.render.charts import BLUE, GREEN, INK
+
+FROM_ABOVE, FROM_THE_SIDE = np.eye(3)[[0, 1]], np.eye(3)[[0, 2]]
+# No branch is drawn finer than this, which still prints.
+HAIRLINE_PT = 0.45
+_DISC = np.exp(-2j * np.pi * np.arange(12) / 12)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Some nodes in one colour. Later layers cover earlier ones."""
+
+    title: str
+    colour: str
+    nodes: Mask
+
+
+@dataclass(frozen=True)
+class Mark:
+    title: str
+    colour: str
+    symbol: str
+    xyz: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A cell, the two directions in space that point right and up, and what to show on it."""
+
+    neuron: Neuron
+    basis: Floats
+    caption: str
+    layers: Sequence[Layer]
+    marks: Sequence[Mark] = field(default_factory=tuple)
+
+    def project(self, xyz: Floats) -> Floats:
+        """In micrometres from the soma."""
+        return np.asarray((xyz - self.neuron.xyz[0]) @ self.basis.T)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        points, radius = self.project(self.neuron.xyz), self.neuron.radius[:, None]
+        return np.array([(points - radius).min(axis=0), (points + radius).max(axis=0)])
+
+    def draw(self, axes: Axes, to_page: Transform, pt_per_um: float) -> None:
+        for layer in self.layers:
+            if len(nodes := np.flatnonzero(layer.nodes & self.neuron.is_neurite)):
+                centre_lines, shapes = self._branches(nodes, HAIRLINE_PT / pt_per_um / 2)
+                style = {"transform": to_page, "color": layer.colour}
+                axes.add_artist(
+                    PathPatch(centre_lines, fill=False, lw=HAIRLINE_PT, capstyle="round", **style)
+                )
+                axes.add_artist(PathPatch(shapes, lw=0, **style))
+        if (soma := self.neuron.soma) is not None:
+            outline = soma.outline(self.basis, float(self.neuron.radius[0]))
+            axes.fill(*outline.T, color=INK, lw=0, transform=to_page, gid="soma")
+        for mark in self.marks:
+            x, y = self.project(mark.xyz).T
+            axes.plot(x, y, mark.symbol, color=mark.colour, mfc="none", ms=6, transform=to_page)
+
+    def _branches(self, nodes: Ints, hair_um: float) -> tuple[Path, Path]:
+        """Each segment's axis; and for those wider than a hair, a frustum with round ends."""
+        neuron, points = self.neuron, self.project(self.neuron.xyz) @ np.array([1, 1j])
+        above = np.where(neuron.parent < 0, np.arange(len(neuron)), neuron.parent)[nodes]
+        a, b, r_b = points[above], points[nodes], neuron.radius[nodes]
+        r_a = np.where(neuron.has_segment[nodes], neuron.radius[above], r_b)
+        side, wide = 1j * np.exp(1j * np.angle(b - a)), np.maximum(r_a, r_b) > hair_um
+        frusta = np.column_stack([a + side * r_a, b + side * r_b, b - side * r_b, a - side * r_a])
+        discs = b[wide, None] + r_b[wide, None] * _DISC
+        shapes = [Path.make_compound_path_from_polys(_xy(x)) for x in (frusta[wide], discs)]
+        codes = np.tile([Path.MOVETO, Path.LINETO], len(nodes))
+        return Path(_xy(np.column_stack([a, b]).ravel()), codes), Path.make_compound_path(*shapes)
+
+
+def by_type(neuron: Neuron) -> list[Layer]:
+    is_apical = neuron.kind == Kind.APICAL
+    return [
+        Layer("Axon", GREEN, neuron.is_axon),
+        Layer("Basal or untyped dendrite", INK, neuron.is_dendrite & ~is_apical),
+        Layer("Apical dendrite", BLUE, is_apical),
+    ]
+
+
+def upright(neuron: Neuron) -> Floats:
+    """The view from above, turned so that the apical stem, or else the thickest, points up."""
+    stems = stems_of(neuron.dendritic_tree)
+    if not stems:
+        return FROM_ABOVE
+    stem = apical_stem(stems) or stems[0]
+    up = stem.position(min(stem.length_um, 200)) - neuron.xyz[0]
+    # A cell that was traced in a whole brain may stand along Z. It is seen from the side.
+    is_side_on = abs(up[2]) > 2 * np.hypot(*up[:2])
+    plane = FROM_THE_SIDE if is_side_on else FROM_ABOVE
+    turn = np.arctan2(*(plane @ up))
+    basis: Floats = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]) @ plane
+    return basis
+
+
+def _xy(points: np.typing.NDArray[np.complexfloating]) -> Floats:
+    return np.stack([points.real, points.imag], axis=-1)

@@ -1,0 +1,79 @@
+"""The third answer, and the reasons for review."""
+
+import pytest
+
+import venmorph
+from helpers import EXAMPLES, PYRAMIDAL, VEN, parse
+from venmorph.core import edits
+from venmorph.core.neuron import Kind
+from venmorph.models import folder
+from venmorph.synthetic import grow
+from venmorph.validation.common import classify_all
+from venmorph.validation.corpus import without_apical_type
+from venmorph.validation.damage import with_one_basal_stem
+from venmorph.verdict.examination import Examination
+
+
+def test_a_multipolar_cell_is_other_and_says_why():
+    result = venmorph.classify(EXAMPLES / "synthetic_multipolar.swc")
+    assert (result.label, result.review) == ("other", ())
+    assert "None has the form of a pyramidal cell's apical dendrite" in result.summary
+    assert list(result.probabilities) == ["other", "pyramidal", "von_economo"]
+    assert result.probabilities["other"] > 0.9
+    assert sum(result.probabilities.values()) == pytest.approx(1, abs=2e-4)
+
+
+def test_a_pyramidal_cell_is_described_by_its_apical_and_its_skirt():
+    cell = parse(PYRAMIDAL)
+    result = venmorph.classify(cell)
+    reach = cell.radial_distance[cell.kind == Kind.APICAL].max()
+    assert f"traced to {reach:.0f} µm" in result.summary and "brush" not in result.summary
+    assert f"skirt has {result.morphometrics['dendrite_n_stems'] - 1} stems" in result.summary
+    assert f"VEN score {result.p_von_economo:.2f}" in result.summary
+
+
+def test_the_apical_is_found_where_the_file_does_not_type_it():
+    cell = parse(PYRAMIDAL)
+    untyped = without_apical_type(cell)
+    assert Examination(untyped).neuron.kind.tolist() == cell.kind.tolist()
+    result = venmorph.classify(untyped)
+    assert result.label == "pyramidal" and "recognised by its form" in result.summary
+
+
+def test_a_cell_without_its_apical_is_not_pyramidal():
+    cell = parse(PYRAMIDAL)
+    assert venmorph.classify(edits.prune(cell, cell.kind == Kind.APICAL)).label == "other"
+
+
+def test_a_typed_apical_is_never_overruled_in_silence():
+    for seed in range(10):
+        cell = grow("multipolar", (8, seed))
+        cell.kind[cell.stems[0] : cell.subtree_end[cell.stems[0]]] = Kind.APICAL
+        result = venmorph.classify(cell, heatmaps=False)
+        assert result.label == "pyramidal" or result.review
+
+
+def test_damage_makes_no_silent_ven():
+    line = "1 1 0 0 0 12 -1\n2 4 0 12 0 3 1\n3 4 0 300 9 0.6 2\n4 3 0 -12 0 3 1\n5 3 0 -200 0 0.6 4"
+    cells = (grow(t, (9, i)) for t in ("pyramidal", "pyramidal_thick_basal") for i in range(3))
+    results = classify_all([parse(line), *(x for cell in cells for x in with_one_basal_stem(cell))])
+    vens = [result for result in results if result.label == "von_economo"]
+    assert len(vens) > 1
+    assert all("cut or poorly stained" in " ".join(result.review) for result in vens)
+
+
+def test_cutting_a_vens_brush_off_adds_reasons():
+    cell = parse(VEN)
+    cut = edits.prune(cell, (cell.kind == Kind.BASAL) & (cell.radial_distance > 110))
+    whole, damaged = classify_all([cell, cut])
+    assert whole.review == () and damaged.classical_criteria == "not_assessable"
+    assert damaged.review[0].startswith("No basal brush")
+    assert damaged.review[-1].startswith("cut_basal:")
+
+
+def test_the_version_follows_the_rule(monkeypatch):
+    manifest = folder.load_models(None).manifest
+    ungated = folder.Manifest(**manifest.model_dump() | {"needs_apical": False}).version
+    before = manifest.version
+    monkeypatch.setattr(folder, "RULE", folder.RULE + 1)
+    assert len({before, ungated, folder.Manifest(**manifest.model_dump()).version}) == 3
