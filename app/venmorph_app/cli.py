@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from venmorph.errors import VenmorphError
 from venmorph_app.outcomes import invalid_fields
 
-_COMMANDS = "serve classify measure qc plot compare fetch train study somata layers"
+_COMMANDS = "serve classify measure qc repair plot compare fetch train study somata layers"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

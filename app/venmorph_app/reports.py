@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 
+from venmorph.core.flags import Flag
 from venmorph.io import ReadOptions
 from venmorph.models.folder import Models
 from venmorph.morphometry.morphometrics import QUANTITIES
@@ -25,16 +26,16 @@ _NEEDS_APICAL = (
 )
 
 
-def _number(value: float | None, digits: int = 3) -> str:
-    if value is None:
-        return "–"
+def _number(value: float | str | None, digits: int = 3) -> str:
+    if value is None or isinstance(value, str):
+        return value or "–"
     return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
 
 
 _templates.filters["number"] = _number
 _templates.filters["percent"] = lambda share: "–" if share is None else f"{100 * share:.1f} %"
 _templates.filters["words"] = lambda key: key.replace("_", " ").replace("economo", "Economo")
-_templates.globals["quantities"] = QUANTITIES
+_templates.globals |= {"quantities": QUANTITIES, "where": lambda flag: Flag(**flag).where}
 
 
 def render(template: str, **values: Any) -> str:
@@ -48,7 +49,7 @@ def methods(model_versions: Sequence[str], models: Models, options: ReadOptions)
         f"Reconstructions were checked and classified with venmorph {version('venmorph')} "
         f"(model {' and '.join(model_versions)})."
     ]
-    if options.micrometres_per_unit != 1:
+    if options.micrometres_per_unit not in (None, 1):
         sentences.append(f"One unit in the files was taken as {options.micrometres_per_unit:g} µm.")
     if options.z_shrinkage != 1:
         sentences.append(f"Z was multiplied by {options.z_shrinkage:g} to correct for shrinkage.")

@@ -2,7 +2,7 @@
 
 import os
 
-from venmorph.api import check, classify, measure
+from venmorph.api import check, classify, measure, repair
 from venmorph.errors import ModelError, ReadError, TooLargeError, VenmorphError
 from venmorph.io import ReadOptions, Upload, read, read_cells
 from venmorph.models.folder import Models
@@ -26,4 +26,5 @@ __all__ = [
     "measure",
     "read",
     "read_cells",
+    "repair",
 ]

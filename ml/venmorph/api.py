@@ -1,16 +1,27 @@
-"""The three things that one asks of a file."""
+"""What one asks of a file."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal, get_args
 
-from venmorph.errors import VenmorphError
-from venmorph.io import ReadOptions, Source, Upload, read
+from venmorph.errors import ReadError, VenmorphError
+from venmorph.io import ReadOptions, Source, Upload, format_swc, read
 from venmorph.models.folder import Models, load_models
 from venmorph.morphometry.lmeasure import lmeasure
 from venmorph.morphometry.morphometrics import morphometrics
 from venmorph.qc import Thresholds
-from venmorph.results import Classification, Measurement, Morphometrics, QualityReport
+from venmorph.render.heatmap import to_data_uri
+from venmorph.repair import REPAIRS, Repair, mend
+from venmorph.repair.log import header_for
+from venmorph.results import (
+    Classification,
+    Measurement,
+    Morphometrics,
+    QualityReport,
+    Repaired,
+    State,
+)
 from venmorph.verdict.examination import Examination
 from venmorph.verdict.judge import judge
 
@@ -103,6 +114,64 @@ def check(
     """
     flags = Examination(read(source, options), thresholds).flags
     return QualityReport(name=name or _name(source), qc=flags)
+
+
+def repair(
+    source: Source,
+    repairs: Collection[Repair] = tuple(REPAIRS),
+    *,
+    options: ReadOptions | None = None,
+    thresholds: Thresholds | None = None,
+    models: Models | None = None,
+    picture: bool = True,
+    name: str | None = None,
+) -> Repaired:
+    """Mend the faults that leave no doubt, in a copy. See `classify`.
+
+    Parameters
+    ----------
+    repairs
+        Which to make, by their flags' codes. A `z_shrinkage` in `options` is undone too.
+
+    Examples
+    --------
+    >>> mended = venmorph.repair(examples / "synthetic_z_drift.swc")
+    >>> [change.repair for change in mended.changes], mended.after.qc
+    (['z_drift'], ())
+    """
+    if unknown := sorted(set(repairs) - set(REPAIRS)):
+        raise VenmorphError(
+            f"There is no repair {unknown[0]!r}. Choose among {', '.join(REPAIRS)}."
+        )
+    options = options or ReadOptions()
+    given = read(source, options.model_copy(update={"z_shrinkage": 1}))
+    if any(flag.code == "multiple_somata" for flag in given.repairs):
+        raise ReadError("The file holds several cells, and repair would keep one. Split it first.")
+    mended, changes = mend(given, repairs, thresholds or Thresholds(), options.z_shrinkage)
+    swc = format_swc(mended, header_for(changes))
+
+    def state_of(cell: Source) -> State:
+        result = classify(cell, thresholds=thresholds, models=models, heatmaps=False)
+        return State(
+            **result.model_dump(include={"label", "p_von_economo", "qc"}),
+            dendrite_length_um=result.morphometrics["dendrite_total_length_um"],
+            total_length_um=result.morphometrics["total_length_um"],
+        )
+
+    drawn = None
+    if picture and changes:
+        from venmorph.render.faults import repair_png  # matplotlib is slow to import.
+
+        drawn = to_data_uri(repair_png(given, mended, changes))
+    before, after = state_of(given), state_of(Upload("repaired.swc", swc.encode()))
+    return Repaired(
+        name=name or _name(source),
+        changes=changes,
+        before=before,
+        after=after,
+        swc=swc,
+        picture=drawn,
+    )
 
 
 def _name(source: Source) -> str:

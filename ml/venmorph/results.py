@@ -5,7 +5,7 @@ from typing import Literal
 from venmorph.core.flags import Flag
 from venmorph.core.types import Record
 
-Morphometrics = dict[str, int | float | None]
+Morphometrics = dict[str, int | float | str | None]
 Status = Literal["met", "not_met", "not_assessable"]
 
 
@@ -105,3 +105,41 @@ class QualityReport(Record):
 
     name: str
     qc: tuple[Flag, ...]
+
+
+class Change(Record):
+    """One thing that a repair did."""
+
+    repair: str
+    """The code of the flag that it answers, or z_shrinkage."""
+    message: str
+    size_um: float
+    """How far nodes moved, or the gap that was bridged."""
+    node: str
+    """Where, in the input: such as "id 12" or "line 40"."""
+    tree: str
+    position_um: tuple[float, float, float]
+
+
+class State(Record):
+    """A cell before or after its repair."""
+
+    label: str
+    p_von_economo: float | None
+    dendrite_length_um: float
+    total_length_um: float
+    qc: tuple[Flag, ...]
+
+
+class Repaired(Record):
+    """A repaired cell, and what was done to it."""
+
+    name: str
+    changes: tuple[Change, ...]
+    before: State
+    after: State
+    """As `swc` reads. Its flags name that file's ids."""
+    swc: str
+    """By the INCF specification, in micrometres, with the changes in its header."""
+    picture: str | None = None
+    """Before and after, as a PNG data URI, if anything changed."""

@@ -98,13 +98,18 @@ def test_one_cell_from_upload_to_figures(page, server):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_a_flag_marks_its_nodes(page, server):
+def test_a_flag_marks_its_nodes_and_can_be_repaired(page, server):
     page.goto(server.url)
     press(page, "A tracing with Z-drift")
     wait_for_pixels(page, APICAL)
     assert page.evaluate(PIXELS, MARK) == 0
     page.get_by_role("button", name="z drift").click()
     wait_for_pixels(page, MARK)
+    press(page, "Repair a copy")
+    expect(page.get_by_role("row", name="Warnings")).to_have_text("Warningsz driftnone")
+    assert "# z_drift at the input's" in downloaded(page, "Repaired file (SWC)").read_text()
+    press(page, "Score it as a new job")
+    expect(page.get_by_text("No check found a fault.")).to_be_visible()
 
 
 @pytest.mark.parametrize(

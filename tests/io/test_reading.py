@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import venmorph
 from helpers import CLEAN, DATA, FORMS, codes, needs_data, outline, parse
+from neurolucida_files import as_dat, spiny_cell
 from venmorph import ReadError, TooLargeError, Upload
 from venmorph.io import format_swc, limits
 from venmorph.synthetic import grow
@@ -94,7 +95,8 @@ def test_gzip_units_and_shrinkage():
 
 
 @pytest.mark.parametrize(
-    "name", ["z_jump.swc", "asc_clean.asc", "soma_cylinder_stack.swc", "repeated_row.swc"]
+    "name",
+    ["z_jump.swc", "../cases/asc_textbook_ven.asc", "soma_cylinder_stack.swc", "repeated_row.swc"],
 )
 def test_options_apply_to_a_neuron_as_to_its_file(name):
     options = venmorph.ReadOptions(units=0.8, z_shrinkage=2)
@@ -109,6 +111,30 @@ def test_options_apply_to_a_neuron_as_to_its_file(name):
 def test_errors_keep_their_line_after_blank_lines_and_comments():
     with pytest.raises(ReadError, match="line 6: The id 2"):
         parse("# a\n1 1 0 0 0 5 -1 9\n\n2 3 0 9 0 1 1 9 # b\n# c\n2 3 0 19 0 1 1 9")
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [
+        ("#coordinate nanometers", 1e-3),
+        ("# COORDINATE: nm", 1e-3),
+        ("# units = millimetres", 1e3),
+        ('# Meta: {"id": "7", "units": "8 nanometer"}', 8e-3),
+        ("#coordinate microns", 1),
+        ("# units: µm", 1),
+        ("# coordinates in nm were converted", 1),
+    ],
+)
+def test_the_units_header_is_honoured_unless_the_user_says_otherwise(header, unit):
+    swc = f"{header}\r\n1 1 0 0 0 8 -1"
+    assert parse(swc).radius[0] == pytest.approx(8 * unit)
+    assert ("units_from_header" in codes(parse(swc))) == (unit != 1)
+    assert [parse(swc, units=given).radius[0] for given in ("µm", "NM", "0,25")] == [8, 0.008, 2]
+
+
+def test_one_dendrite_typed_as_soma_keeps_its_cable():
+    rows = [[r[0], "1" if r[1] == "4" else r[1], *r[2:]] for r in ROWS]
+    assert outline(parse(joined(rows))) == outline(parse(CLEAN))
 
 
 def test_a_file_of_two_cells_can_be_split():
@@ -129,13 +155,14 @@ def test_xml_worked_by_hand():
     cell = parse(XML, "cell.xml")
     assert outline(cell) == [1, 1, 2, 10 + 5 + 10]
     assert (cell.soma.length_um, cell.soma.width_um) == pytest.approx((18, 6))
-    assert "cut_apical" in codes(cell)
+    assert venmorph.measure(cell).morphometrics["apical_spines_per_um"] == 1 / 25
+    assert "cut_apical" in codes(parse(XML.replace("High", "Incomplete"), "cell.xml"))
 
 
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("cell.dat", b"\x04V3 DAT file\x00\x00", "save it as XML or ASC"),
+        ("cell.dat", b"\x04V3 DAT file\x00\x00", "At byte 14: the file ends"),
         ("cell.xml", b'<!DOCTYPE a [<!ENTITY b "c">]><mbf>&b;</mbf>', "entities"),
         ("cell.xml", XML[:-20].encode(), "cut short"),
         ("cell.asc", ASC[:-40].encode(), "never closed"),
@@ -194,6 +221,14 @@ def test_what_is_written_reads_back(seed):
     assert outline(again) == pytest.approx(outline(cell), rel=1e-4)
     assert (again.soma.length_um or 0) == pytest.approx(cell.soma.length_um or 0, rel=0.01)
     assert again.radius[0] == pytest.approx(cell.radius[0], rel=0.01)
+    assert again.soma.area_um2(again.radius[0]) == pytest.approx(
+        cell.soma.area_um2(cell.radius[0]), rel=0.02
+    )
+    assert again.soma.style in ("sphere", "cylinders")
+    theirs = neurom.load_morphology(
+        io.StringIO(format_swc(cell)), reader="swc", process_subtrees=True
+    )
+    assert neurom.get("total_length", theirs) == pytest.approx(outline(cell)[3], rel=1e-4)
 
 
 coordinate = st.sampled_from([0, 0, 1, -7.5, 30, 200, 1e-9, 1e9])
@@ -250,13 +285,12 @@ def mutated(data, rng):
         "asc_soma_stack.asc",
         "h5_clean.h5",
         "hand.xml",
+        "hand.dat",
     ],
 )
 def test_fuzzed_files_give_results_or_our_own_errors(name):
-    original, rng = (
-        XML.encode() if name == "hand.xml" else (FORMS / name).read_bytes(),
-        random.Random(0),
-    )
+    by_hand = {"hand.xml": XML.encode(), "hand.dat": as_dat(*spiny_cell())}
+    original, rng = by_hand.get(name) or (FORMS / name).read_bytes(), random.Random(0)
     n_read = 0
     for _ in range(300):
         with suppress(ReadError):
@@ -273,5 +307,14 @@ def test_real_neurolucida_files():
     )
     xml = venmorph.read(DATA / "neurolucida" / "sample.xml")
     assert (xml.soma.style, len(xml.stems)) == ("outline_stack", 5)
-    with pytest.raises(ReadError, match="XML or ASC"):
-        venmorph.read(DATA / "neurolucida" / "sample.dat")
+    assert venmorph.measure(asc).morphometrics["n_spines"] == 117
+    assert len(venmorph.read(DATA / "neurolucida" / "sample.dat").stems) == 7
+
+
+def test_a_very_long_spindle_stays_one_soma():
+    along = np.linspace(-40, 40, 17)
+    rows = (
+        f"{i} 1 0 {y} 0 {0.5 + 4 * np.exp(-(((y - 15) / 15) ** 2))} {i - 1 or -1}"
+        for i, y in enumerate(along, 1)
+    )
+    assert parse("\n".join(rows)).soma.length_um == pytest.approx(80, rel=0.01)

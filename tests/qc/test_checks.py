@@ -31,11 +31,34 @@ def test_traced_spines_are_flagged_and_leave_the_verdict_alone():
     assert scores[0] == pytest.approx(scores[1], abs=0.02)
 
 
-def test_a_slide_is_drift_but_a_tilt_is_not():
-    cell = parse(PYRAMIDAL)
-    x, y, _ = (cell.xyz - cell.xyz[0]).T
-    assert "z_drift" in codes(replace(cell, xyz=cell.xyz + np.outer(np.hypot(x, y), [0, 0, -0.7])))
-    assert "z_drift" not in codes(replace(cell, xyz=cell.xyz + np.outer(y, [0, 0, 0.6])))
+def test_a_slide_is_drift_but_a_tilt_and_a_cell_near_the_surface_are_not():
+    def flags(cell, z):
+        return codes(replace(cell, xyz=np.column_stack([cell.xyz[:, :2], z])))
+
+    cell = parse(CLEAN)
+    x, y, z = (cell.xyz - cell.xyz[0]).T
+    assert "z_drift" in flags(cell, z - 0.7 * np.hypot(x, y))
+    assert "z_drift" not in flags(cell, z + 0.6 * y)
+    bushy = parse(PYRAMIDAL)
+    assert "z_drift" not in flags(bushy, np.abs(bushy.xyz[:, 2] - bushy.xyz[0, 2]))
+
+
+def test_the_long_steps_of_a_coarse_tracing_are_no_faults():
+    rows = [
+        "1 1 0 0 0 9 -1",
+        "2 4 0 50 30 2 1",
+        "3 4 0 90 90 1 2",
+        "4 3 0 -60 0 1 1",
+        "5 3 0 -300 -9 1 4",
+    ]
+    assert codes(parse("\n".join(rows))) <= {"cut_apical", "cut_basal"}
+
+
+def test_a_flag_says_where_in_the_users_own_file():
+    lines = ASC.replace("39.50 62.00 17.50", "39.50 62.00 77.50").splitlines()
+    flag = venmorph.check(parse("\n".join(lines), "cell.asc")).qc[0]
+    assert "77.50" in lines[flag.nodes[0] - 1]
+    assert flag.where == "lines 20, 21 on tree 1 (apical); the first at x 39.5, y 62.0, z 77.5 µm"
 
 
 def test_an_open_outline_is_flagged():
@@ -44,12 +67,17 @@ def test_an_open_outline_is_flagged():
 
 
 def test_a_stack_that_stops_at_its_widest_is_a_cut_soma():
-    rows = (
-        (FORMS / "soma_cylinder_stack.swc")
-        .read_text()
-        .replace("32.000 12.000 3.000", "32.000 12.000 6.000")
-    )
-    assert "cut_soma" in codes(parse(rows))
+    def stack(*radii):
+        turns = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+        outlines = (
+            " ".join(f"({40 + r * np.cos(t)} {25 + r * np.sin(t)} {12 + 2 * z} 1)" for t in turns)
+            for z, r in enumerate(radii)
+        )
+        return parse(
+            "".join(f"((CellBody) {o})" for o in outlines) + ASC[ASC.index("( (Apical") :], "a.asc"
+        )
+
+    assert ["cut_soma" in codes(stack(*radii)) for radii in ((8, 7, 4), (4, 8, 4))] == [True, False]
 
 
 def test_a_soma_at_the_face_of_the_section_is_cut():
@@ -98,3 +126,10 @@ def test_drift_and_cut_apicals_in_real_cells():
     ).T
     assert (is_flagged[is_cut].mean() + 1 - is_flagged[~is_cut].mean()) / 2 >= 0.75
     assert ["cut_apical" in codes(path) for path in (DATA / "cells").glob("1*.swc")] == [True] * 3
+
+
+def test_a_stem_that_was_resampled_from_the_somas_radius_is_flagged():
+    cone = "".join(
+        f"{33 + i} 3 {41 + 5 * i} 25 12 {8 - 0.6 * i} {32 + i if i else 1}\n" for i in range(12)
+    )
+    assert codes(parse(CLEAN + cone.encode())) == {"inflated_stems"}

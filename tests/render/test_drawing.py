@@ -8,8 +8,10 @@ from PIL import Image
 import venmorph
 from helpers import CLEAN, FORMS, PYRAMIDAL, outline, parse
 from venmorph.core import edits
-from venmorph.render.drawing import Drawing
+from venmorph.render.cells import FROM_ABOVE, FROM_THE_SIDE, Panel, by_type
+from venmorph.render.charts import saved
 from venmorph.render.faults import faults_png
+from venmorph.render.plates import plate
 from venmorph.render.raster import draw_segments
 from venmorph.render.views import flatten, render_parts
 from venmorph.validation.retracing import SAME_CELL
@@ -35,21 +37,38 @@ def test_resampling_keeps_the_topology_and_meets_the_spacing():
     assert np.median(fine.segment_length) == pytest.approx(1, abs=0.02)
 
 
-def test_the_scale_bar_is_true():
-    drawing = Drawing.fit(parse("1 1 0 0 0 5 -1\n2 3 5 0 0 1 1\n3 3 505 0 0 1 2"), (1000, 400))
-    svg = ET.fromstring(drawing.svg())
-    dendrite, bar = svg[0][0].get("d"), svg[2].get("d")
-    x0, x1 = (float(part.split()[0]) for part in dendrite.split("M")[2].split("L"))
-    bar_px = float(bar.split("H")[1].split("V")[0]) - float(bar[1:].split()[0])
-    assert (svg[3].text, bar_px) == ("100 µm", pytest.approx((x1 - x0) / 5, abs=0.2))
+def dark_pixels(swc):
+    cell = parse(swc)
+    png = saved(plate([Panel(cell, FROM_ABOVE, "", by_type(cell))]))
+    return np.array(Image.open(io.BytesIO(png)).convert("L")) < 128
+
+
+def test_diameters_and_the_scale_bar_are_true():
+    is_dark = dark_pixels("1 1 0 0 0 3 -1\n2 3 0 0 0 5.45 1\n3 3 500 0 0 5.45 2")
+    bar_row = np.flatnonzero(is_dark[:, 60])[-1]
+    px_per_um = is_dark[bar_row, :500].sum() / 50
+    assert is_dark[: bar_row - 80, 1000].sum() / px_per_um == pytest.approx(10.9, rel=0.03)
+
+
+def test_a_soma_of_cylinders_is_drawn_from_every_side():
+    cell = venmorph.read(FORMS / "soma_cylinder_stack.swc")
+    for basis in (FROM_ABOVE, FROM_THE_SIDE):
+        assert (
+            np.ptp(cell.soma.outline(basis, cell.radius[0]), axis=0).min()
+            > 0.8 * cell.soma.width_um
+        )
+
+
+def test_text_stays_text_in_svg():
+    cell = parse(CLEAN)
+    svg = ET.fromstring(saved(plate([Panel(cell, FROM_ABOVE, "$a<b>$", by_type(cell))]), "svg"))
+    assert {"$a<b>$", "20 µm"} <= {text.text for text in svg.findall(".//{*}text")}
 
 
 def test_faults_are_marked_in_colour():
     def n_orange(name):
         cell = venmorph.read(FORMS / name)
-        side_view = np.array(Image.open(io.BytesIO(faults_png(cell, venmorph.check(cell).qc))))[
-            :450
-        ]
-        return (side_view == (0xD9, 0x7A, 0)).all(axis=2).sum()
+        picture = np.array(Image.open(io.BytesIO(faults_png(cell, venmorph.check(cell).qc))))
+        return (picture[:300, :, :3] == (0xD5, 0x5E, 0)).all(axis=2).sum()
 
     assert n_orange("clean.swc") == 0 < n_orange("z_jump.swc")

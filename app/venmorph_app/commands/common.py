@@ -49,11 +49,9 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
 
 def add_scale_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--units", default="um", help="um, nm, mm, m, or the µm in one unit (default um)"
+        "--units", help="um, nm, mm, m, or the µm in one unit (default: the header's, or um)"
     )
-    parser.add_argument(
-        "--z-shrinkage", type=float, default=1, metavar="FACTOR", help="multiply Z by this"
-    )
+    parser.add_argument("--z-shrinkage", default=1, metavar="FACTOR", help="multiply Z by this")
 
 
 def at_least(lowest: float) -> Callable[[str], float]:

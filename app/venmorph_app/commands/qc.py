@@ -10,15 +10,12 @@ from functools import partial
 from venmorph.api import check
 from venmorph.core.flags import Flag, count
 from venmorph.core.neuron import Neuron
-from venmorph.io import format_swc
+from venmorph.io import Upload, format_swc
 from venmorph.qc import Thresholds
-from venmorph.render.faults import faults_png
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_path, emit
 from venmorph_app.file_names import printable
 from venmorph_app.outcomes import Refusal
-
-_SHOWN_NODES = 8
 
 
 @dataclass(frozen=True)
@@ -61,26 +58,26 @@ def run(args: argparse.Namespace) -> int:
 
 def _check(thresholds: Thresholds, with_files: bool, cell: Neuron, name: str) -> _Checked:
     flags = check(cell, thresholds=thresholds).qc
-    files = {}
-    if with_files:
-        comment = "Written by venmorph from what it read, in micrometres. Nodes are renumbered."
-        files = {
-            "_checked.swc": format_swc(cell, comment).encode(),
-            "_xz.png": faults_png(cell, flags),
-        }
-    return _Checked(name, flags, files)
+    if not with_files:
+        return _Checked(name, flags, {})
+    from venmorph.render.faults import faults_png  # matplotlib is slow to import.
+
+    # The copy has new ids, so its header says where the flags are in it.
+    own = check(Upload("checked.swc", format_swc(cell).encode()), thresholds=thresholds).qc
+    header = ["Written by venmorph from what it read, in micrometres. Nodes are renumbered."]
+    header += [f"{flag.code} ({flag.severity}): {flag.where}".replace("µ", "u") for flag in own]
+    swc = format_swc(cell, "\n".join(header)).encode()
+    return _Checked(name, flags, {"_checked.swc": swc, "_xz.png": faults_png(cell, flags)})
 
 
 def _report(checked: _Checked) -> str:
     n_flags = count(len(checked.flags), "flag") if checked.flags else "no flags"
     lines = [f"{printable(checked.name)}: {n_flags}"]
     for number, flag in enumerate(checked.flags, start=1):
-        nodes = ", ".join(map(str, flag.nodes[:_SHOWN_NODES]))
-        more = f" and {flag.n_nodes - _SHOWN_NODES:,} more" if flag.n_nodes > _SHOWN_NODES else ""
         lines += [
             f"  {number}. {flag.code} ({flag.severity})",
             _indented(flag.message),
-            _indented(f"Nodes: {nodes}{more}"),
+            _indented(f"Where: {flag.where}"),
             _indented(f"Measured: {flag.value:g} {flag.unit}; limit {flag.threshold:g}"),
             _indented(f"To do: {flag.advice}"),
         ]

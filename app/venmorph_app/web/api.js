@@ -52,13 +52,13 @@ export async function post(path, body) {
   return (await request(path, { method: "POST", ...options })).json();
 }
 
-/** A link or a picture cannot carry the key, so fetch the file and give it an address for a minute. */
-export async function addressOf(path, signal) {
-  const address = URL.createObjectURL(await (await request(path, { signal })).blob());
+function addressForAMinute(blob) {
+  const address = URL.createObjectURL(blob);
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
   return address;
 }
 
-export async function download(path, name) {
-  Object.assign(document.createElement("a"), { href: await addressOf(path), download: name }).click();
-}
+// A link or a picture cannot carry the key, so their files are fetched first.
+export const addressOf = async (path, signal) => addressForAMinute(await (await request(path, { signal })).blob());
+export const save = (blob, name) => Object.assign(document.createElement("a"), { href: addressForAMinute(blob), download: name }).click();
+export const download = async (path, name) => save(await (await request(path)).blob(), name);

@@ -3,6 +3,7 @@
 import { addressOf, describeFault, download, get } from "./api.js";
 import { badge, button, card, fill, h, hint, number, onKeys, words } from "./dom.js";
 import { evidenceCards, morphometricsCard, shollCard } from "./evidence.js";
+import { repairForm } from "./repair.js";
 import { reviewCard } from "./review.js";
 import { viewer } from "./viewer.js";
 
@@ -41,7 +42,7 @@ export async function showCell(main, job, cellNumber, signal) {
     document.title = `${result.name} · venmorph`;
     const save = (text, file) => button(text, () => download(`${path}/${file}`, `${result.name}_${file.split("?")[0]}`));
     return fill(main, nav, verdictCard(result),
-      h("div.columns", {}, view.element, h("div", {}, flagsCard(result.qc, view), reviewCard(job, cell, draw))),
+      h("div.columns", {}, view.element, h("div", {}, flagsCard(result.qc, view, path), reviewCard(job, cell, draw))),
       evidenceCards(result, views, drawing),
       h("div.columns", {}, shollCard(geometry), morphometricsCard(result.morphometrics)),
       card("Downloads", h("p.actions", {},
@@ -77,7 +78,7 @@ function verdictCard(result) {
       h("ul", {}, reasons.map((reason) => h("li", {}, reason)))));
 }
 
-function flagsCard(flags, view) {
+function flagsCard(flags, view, path) {
   const buttons = flags.map((flag) => h("button.flag", {
     type: "button",
     "aria-pressed": "false",
@@ -87,7 +88,14 @@ function flagsCard(flags, view) {
       view.highlight(isOn ? flag.positions_um : [], isOn && flag.code.startsWith("z_"));
     },
   }, h("span", {}, badge(flag.severity), " ", h("strong", {}, words(flag.code))), h("span", {}, flag.message),
-  h("span.hint", {}, `${flag.advice} Nodes: ${flag.nodes.slice(0, 6).join(", ")}${flag.n_nodes > 6 ? " …" : ""}`)));
+  h("span.hint", {}, `${flag.advice} ${where(flag)}`)));
   return card("Can the file be trusted?",
-    flags.length ? [hint("Click a flag to see where it is."), buttons] : h("p", {}, "No check found a fault."));
+    flags.length ? [hint("Click a flag to see where it is."), buttons] : h("p", {}, "No check found a fault."),
+    repairForm(path, flags));
+}
+
+function where({ nodes, n_nodes: n, numbering = "id", trees = [], positions_um: [first] }) {
+  if (!first) return "";
+  const places = [`${numbering} ${nodes.slice(0, 6).join(", ")}${n > 6 ? " …" : ""}`, ...trees.slice(0, 6)];
+  return `At ${places.join("; ")}; ${first.map((um, i) => `${"xyz"[i]} ${um.toFixed(1)}`).join(", ")} µm.`;
 }

@@ -22,12 +22,12 @@ function isReadable(path) {
 export async function showHome(main, signal) {
   const status = h("p", { role: "status" });
   const options = h("form.fields", { onsubmit: (event) => event.preventDefault() },
-    h("label", {}, "Units ", h("input", { name: "units", value: "um", size: 6, list: "units" })),
+    h("label", {}, "Units ", h("input", { name: "units", placeholder: "µm", size: 6, list: "units" })),
     h("datalist", { id: "units" }, ["um", "nm", "mm"].map((value) => h("option", { value }))),
     h("label", {}, "Multiply Z by ", h("input", { name: "z_shrinkage", value: "1", size: 4, inputmode: "decimal" })),
     h("label", {}, h("input", { type: "checkbox", name: "split", value: "true" }), " Split files of several cells"));
 
-  async function submit(files, query = new URLSearchParams(new FormData(options))) {
+  async function submit(files, query = new URLSearchParams([...new FormData(options)].filter(([, value]) => value.trim()))) {
     if (!files.length) throw new Error(`There is no ${formatTitles()} or zip file in that.`);
     const form = new FormData();
     for (const [name, file] of files) form.append("file", file, name);

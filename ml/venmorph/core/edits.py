@@ -10,7 +10,8 @@ from venmorph.core.types import Floats, Mask
 
 def transform(neuron: Neuron, matrix: Floats, shift: Floats | float = 0.0) -> Neuron:
     """Apply a 3 × 3 matrix, then a shift, to every position."""
-    moved = replace(neuron, xyz=neuron.xyz @ matrix.T + shift)
+    contours = tuple(replace(c, xyz=c.xyz @ matrix.T + shift) for c in neuron.contours)
+    moved = replace(neuron, xyz=neuron.xyz @ matrix.T + shift, contours=contours)
     if neuron.soma is None:
         return moved
     size, soma = neuron.soma.transformed(matrix, float(neuron.radius[0]))
@@ -79,4 +80,13 @@ def resample(neuron: Neuron, spacing_um: float) -> Neuron:
         parent=np.concatenate([np.full(offset, -1), parent]),
         ids=np.arange(1, len(source) + 1),
         ending=neuron.ending[source],
+        numbering="id",
+        tree_number=None,
+        spines=None,
     )
+
+
+def thinned(neuron: Neuron, n_nodes: int = 30_000) -> Neuron:
+    """A very dense tracing with few enough nodes to draw."""
+    length = neuron.segment_length.sum()
+    return resample(neuron, length / n_nodes) if len(neuron) > n_nodes and length > 0 else neuron

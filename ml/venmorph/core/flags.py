@@ -7,9 +7,11 @@ import numpy as np
 from venmorph.core.types import Floats, Ints, Record
 
 Severity = Literal["info", "warning", "error"]
+Numbering = Literal["id", "line", "point"]
 Measured = tuple[Any, float, str]
 """A value, the limit that it was held against, and their unit."""
 MAX_LISTED_NODES = 200
+_SHOWN = 6
 
 
 class Flag(Record):
@@ -21,7 +23,11 @@ class Flag(Record):
     advice: str
     """What to do about it."""
     nodes: tuple[int, ...] = ()
-    """The file's own node ids, 200 at most. Formats without ids count their points from 1."""
+    """The nodes as the file knows them, 200 at most."""
+    numbering: Numbering = "id"
+    """What those numbers are: SWC ids, lines of the file, or its points counted from 1."""
+    trees: tuple[str, ...] = ()
+    """The trees that the listed nodes are on, numbered in the order of the file."""
     n_nodes: int = 0
     """How many nodes are concerned, listed or not."""
     positions_um: tuple[tuple[float, float, float], ...] = ()
@@ -31,6 +37,20 @@ class Flag(Record):
     threshold: float | None = None
     """The limit that the value was held against."""
     unit: str = ""
+
+    @property
+    def where(self) -> str:
+        """The first few nodes, with their trees and the first one's position."""
+        if not self.nodes:
+            return ""
+        more = f" and {self.n_nodes - _SHOWN:,} more" if self.n_nodes > _SHOWN else ""
+        nodes = (
+            f"{self.numbering}{'s' * (self.n_nodes > 1)} "
+            f"{', '.join(map(str, self.nodes[:_SHOWN]))}{more}"
+        )
+        trees = f" on {', '.join(self.trees[:_SHOWN])}" if self.trees else ""
+        first = "x {:.1f}, y {:.1f}, z {:.1f}".format(*self.positions_um[0])
+        return f"{nodes}{trees}; {'the first ' * (self.n_nodes > 1)}at {first} µm"
 
 
 def flag_at(

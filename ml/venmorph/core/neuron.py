@@ -8,9 +8,11 @@ from typing import Self
 import numpy as np
 
 from venmorph.core import parents
-from venmorph.core.flags import Flag
+from venmorph.core.flags import Flag, Numbering
 from venmorph.core.soma import Soma
 from venmorph.core.types import Floats, Ints, Mask
+
+SPINE_UM = 4.0
 
 
 class Kind(IntEnum):
@@ -29,7 +31,18 @@ class Ending(IntEnum):
     NOT_RECORDED = 0
     UNMARKED = 1
     NATURAL = 2
-    CUT = 3
+    INCOMPLETE = 3
+    AT_A_FACE = 4
+    """Of the section. This and `INCOMPLETE` are cuts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contour:
+    """A line that was drawn beside the cell, such as the pia or a layer's outline."""
+
+    name: str
+    xyz: Floats
+    is_closed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +60,12 @@ class Neuron:
         The file's own name for each node. Only reports use it.
     repairs
         What the reader changed or could not make sense of.
+    numbering
+        What `ids` are in the file.
+    tree_number
+        Which of the file's trees each node is on, counted from 1. None for a cell with no file.
+    spines
+        How many are marked at each node. None where the format cannot mark them.
     """
 
     xyz: Floats
@@ -57,6 +76,11 @@ class Neuron:
     ending: Ints
     soma: Soma | None
     repairs: tuple[Flag, ...] = ()
+    numbering: Numbering = "id"
+    tree_number: Ints | None = None
+    spines: Ints | None = None
+    contours: tuple[Contour, ...] = ()
+    apical_is_inferred: bool = False
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -71,6 +95,8 @@ class Neuron:
             parent=parents.reindex(self.parent, nodes),
             ids=self.ids[nodes],
             ending=self.ending[nodes],
+            tree_number=None if self.tree_number is None else self.tree_number[nodes],
+            spines=None if self.spines is None else self.spines[nodes],
         )
 
     def keep(self, wanted: Mask) -> Self:
@@ -125,6 +151,37 @@ class Neuron:
         return tips
 
     @cached_property
+    def is_marked_cut(self) -> Mask:
+        return self.is_tip & (self.ending >= Ending.INCOMPLETE)
+
+    @cached_property
+    def is_copy_of_fork(self) -> Mask:
+        """Many formats start a branch with the fork again, to give it a diameter of its own."""
+        is_on_fork = self.has_segment & self.is_fork[self.parent] & (self.segment_length == 0)
+        return np.asarray(is_on_fork & (self.radius != self.radius[self.parent]))
+
+    @cached_property
+    def spacing_um(self) -> float:
+        """The usual distance between two nodes of the dendrites, or with none, of the axon."""
+        has_length = self.segment_length > 0
+        counted = (
+            has_length & self.is_dendrite if (has_length & self.is_dendrite).any() else has_length
+        )
+        return float(np.median(self.segment_length[counted])) if counted.any() else 0.0
+
+    def tree_names(self, nodes: Ints) -> tuple[str, ...]:
+        """Such as "tree 3 (axon)", for each tree that some of these nodes are on."""
+        nodes = nodes[self.is_neurite[nodes]]
+        numbers = (
+            np.cumsum(self.is_neurite & ~self.has_segment)
+            if self.tree_number is None
+            else self.tree_number
+        )
+        found, first = np.unique(numbers[nodes], return_index=True)
+        kinds = (Kind(kind).name.lower() for kind in self.kind[nodes[first]])
+        return tuple(f"tree {number} ({kind})" for number, kind in zip(found, kinds, strict=True))
+
+    @cached_property
     def stems(self) -> Ints:
         """The first node of each neurite that leaves the soma."""
         return np.flatnonzero((self.parent == 0) & (self.soma is not None))
@@ -169,6 +226,14 @@ class Neuron:
     def section_ends(self) -> Ints:
         """The fork or tip that ends each section."""
         return np.flatnonzero(self.is_fork | self.is_tip)
+
+    @cached_property
+    def starts_a_spine(self) -> Mask:
+        """The first node of each end branch that is too short to be anything but a traced spine."""
+        starts, ends, found = self.section_starts, self.section_ends, np.zeros(len(self), bool)
+        chord = norm(self.xyz[ends] - self.xyz[self.parent[starts]])
+        found[starts] = self.is_tip[ends] & self.has_segment[starts] & (chord < SPINE_UM)
+        return found
 
     @cached_property
     def subtree_end(self) -> Ints:

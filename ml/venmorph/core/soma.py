@@ -9,6 +9,8 @@ from scipy.spatial import ConvexHull, QhullError
 from venmorph.core.types import Floats, Ints
 
 SomaStyle = Literal["sphere", "cylinders", "outline", "outline_stack"]
+_SLIP_UM = 15.0
+_CIRCLE = np.column_stack([f(np.arange(48) * np.pi / 24) for f in (np.cos, np.sin)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,8 @@ class Soma:
         perimeter. Outlines of few points close with a long step, so it is 0 unless that step
         is more than twice the longest of the others.
     end_width
-        For a stack, the width of its wider end as a share of its widest part. Near 1, the
-        stack stops where the soma is widest.
+        For a stack of outlines, the width of its wider end as a share of its widest part. Near 1,
+        the stack stops where the soma is widest.
     """
 
     style: SomaStyle = "sphere"
@@ -44,15 +46,33 @@ class Soma:
     gap: float = 0.0
     end_width: float = 0.0
 
+    def area_um2(self, radius: float) -> float:
+        """Of the silhouette, or of a sphere's great circle."""
+        if not len(self.silhouette):
+            return np.pi * radius**2
+        swept = np.cross(self.silhouette, np.roll(self.silhouette, -1, axis=0))
+        return float(np.linalg.norm(swept.sum(axis=0)) / 2)
+
+    def extent_um(self, radius: float) -> float:
+        """How far from its centre it reaches."""
+        return max(radius, (self.length_um or 0) / 2)
+
+    def as_chain(self, n_nodes: int = 17) -> tuple[Floats, Floats]:
+        """Points along the silhouette's long axis, and half its width at each."""
+        axes = _principal_axes(_evenly_spaced(self.silhouette))
+        rim = _evenly_spaced(self.silhouette, 3600)
+        along, across = axes[:2] @ rim.T
+        turn = (1 - np.cos(np.linspace(0, np.pi, n_nodes))) / 2
+        at = along.min() + turn * np.ptp(along)
+        is_near = np.abs(along - at[:, None]) <= 1e-3 * np.ptp(along)
+        return np.outer(at, axes[0]), np.array([np.ptp(across[near]) / 2 for near in is_near])
+
     def outline(self, basis: Floats, radius: float) -> Floats:
         """The soma's edge as it is seen in the plane of two unit rows, about its centre."""
-        turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-        # A flat outline has no depth, so a ball as wide as its narrow side stands in for that.
-        ball = np.column_stack([np.cos(turn), np.sin(turn)]) * min(
-            radius, (self.width_um or np.inf) * 0.45
-        )
+        # A flat outline has no depth, so a ball within its narrow side stands in for that.
+        ball = _CIRCLE * np.linalg.norm(self.silhouette, axis=1).min(initial=radius)
         points = np.vstack([ball, self.silhouette @ basis.T])
-        return points[ConvexHull(points).vertices] if radius > 0 else points
+        return points[ConvexHull(points).vertices] if ball.any() else points
 
     def transformed(self, matrix: Floats, radius: float) -> tuple[float, Self]:
         """The radius and the soma under a 3 × 3 matrix. A sphere keeps its measured radius."""
@@ -78,6 +98,7 @@ def describe_soma(
         soma = Soma(ids=ids, side_points=sides if has_sides else None)
         return xyz[middle], float(radius[middle]), soma
 
+    xyz = _without_slips(xyz, parent)
     origin = xyz.mean(axis=0)
     points = xyz - origin
     axes = _principal_axes(points)
@@ -97,7 +118,11 @@ def describe_soma(
         axes = np.array([axes[0], across / np.linalg.norm(across)])
         along = points @ axes[0]
         flat = np.column_stack([np.tile(along, 2), np.concatenate([radius, -radius])])
-        style, gap, widths = "cylinders", 0.0, radius[np.argsort(along)]
+        style, gap, widths = "cylinders", 0.0, radius[:0]
+        # A chain shorter than it is wide is a path within a round soma, and not its axis.
+        if np.ptp(along) < 1.99 * radius.max():
+            middle = along[radius >= 0.98 * radius.max()].mean()
+            flat = np.vstack([flat, _CIRCLE * radius.max() + [middle, 0]])
 
     try:
         hull = flat[ConvexHull(flat).vertices]
@@ -115,6 +140,18 @@ def describe_soma(
         end_width=float(max(widths[0], widths[-1]) / widths.max()) if is_stack else 0.0,
     )
     return origin + middle_2d @ axes[:2], mean_distance, soma
+
+
+def _without_slips(xyz: Floats, parent: Ints) -> Floats:
+    """Level a soma whose points jump in Z, which would else seem to be its long axis."""
+    step = (xyz - xyz[parent])[parent >= 0]
+    rise, length = np.abs(step[:, 2]), np.linalg.norm(step, axis=1)
+    if (
+        len(step) > 1
+        and (rise > np.maximum(0.9 * length, max(_SLIP_UM, 4 * np.percentile(length, 25)))).any()
+    ):
+        return np.column_stack([xyz[:, :2], np.full(len(xyz), np.median(xyz[:, 2]))])
+    return xyz
 
 
 def _measure(silhouette: Floats) -> tuple[Floats, float, float, float]:

@@ -7,12 +7,17 @@ from dataclasses import dataclass
 from venmorph.core.neuron import Kind
 from venmorph.errors import ReadError
 from venmorph.io import limits
-from venmorph.io.neurolucida import Contour, Point, finish
+from venmorph.io.neurolucida import Document, Outline, plain
 from venmorph.io.text import decode
-from venmorph.io.tracing import ENDINGS, TREE_KINDS, Tracing, TracingBuilder
+from venmorph.io.tracing import ENDINGS, TREE_KINDS, Point, Tracing, is_usable
 
 # A list with no list inside it, such as a point or a tag, is one token.
 _TOKEN = re.compile(r'\n|;[^\n]*|"[^"]*"|\([^()";|<>\n]*\)|[()|<>]|[^\s()|<>;"]+|"')
+# A text label is some properties and a position, followed by its text.
+_GAP = r"(?:\s|;[^\n]*+)*+"
+_LABEL = re.compile(
+    rf'\({_GAP}(?:\((?:[^()"]|"[^"\n]*+"|\([^()]*+\))*+\){_GAP}){{1,9}}+"[^"]*+"{_GAP}\)'
+)
 _STARTS_AS_NUMBER = re.compile(r"[-+.\d]")
 
 Token = tuple[str, int]
@@ -27,25 +32,26 @@ class _Level:
 
 
 def parse_asc(data: bytes) -> Tracing:
-    """Read the trees and the soma. Spines, markers and other outlines are not part of the cell."""
-    builder, contours = TracingBuilder(), []
+    """Read the trees, their spines and the outlines. Markers and text labels are passed over."""
+    document = Document()
     tokens = _tokens(decode(data))
     for token, line in tokens:
         if token == "(":
-            contours += _read_object(tokens, line, builder)
+            _read_object(tokens, line, document)
         elif not token.startswith("("):
             raise ReadError(
                 f"Found {token[:40]!r} outside any bracket: this is not Neurolucida ASC, or a "
                 "bracket above is lost. An SWC file must be named .swc.",
                 line,
             )
-    return finish(builder, contours)
+    return document.finish()
 
 
 def _tokens(text: str) -> Iterator[Token]:
     line = 1
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     limits.check_node_count(text.count("(") // 3)  # Room for splits, spines and markers.
+    text = _LABEL.sub(lambda label: "\n" * label.group().count("\n"), text)
     for match in _TOKEN.finditer(text):
         token = match.group()
         if token[0] not in ";\n":
@@ -70,13 +76,13 @@ def _skip(tokens: Iterator[Token], token: str, line: int, opener: str, closer: s
     return own
 
 
-def _read_object(tokens: Iterator[Token], opened_on: int, builder: TracingBuilder) -> list[Contour]:
-    """Read one top-level list. A tree goes to the builder; an outline is returned."""
+def _read_object(tokens: Iterator[Token], opened_on: int, document: Document) -> None:
+    """Read one top-level list: a tree, an outline, or something to pass over."""
     token, line = _next(tokens, opened_on)
     if token[0] not in '("':
         _skip(tokens, token, opened_on, "(", ")")
-        return []
-    contour = Contour(token, opened_on) if token[0] == '"' else None
+        return
+    contour = Outline(token.strip('"')) if token[0] == '"' else None
     kind, levels = Kind.UNTYPED, [_Level(-1, -1)]
     while True:
         level = levels[-1]
@@ -90,27 +96,32 @@ def _read_object(tokens: Iterator[Token], opened_on: int, builder: TracingBuilde
         if token == ")":
             levels.pop()
             if not levels:
-                return [contour] if contour else []
+                document.outlines += [contour] if contour else []
+                return
         elif token == "|":
             level.last = level.fork
         elif token == "<":
             _skip(tokens, _next(tokens, line)[0], line, "<", ">")
+            document.spines[level.last] += 1
         elif token[0] == "(":
-            tag = token[1:-1].strip().lower()
+            tag = plain(token[:40])
             if point := _point(token, line):
                 if contour:
-                    contour.points.append(point)
+                    document.add_to_outline(contour, point, line)
                 else:
-                    level.last = builder.add_to_branch(point, kind, level.last, line)
+                    level.last = document.add_to_tree(point, kind, level.last, line)
             elif tag in TREE_KINDS:
                 _require_top_level(levels, line)
                 contour, kind = None, TREE_KINDS[tag]
             elif tag in ("cellbody", "closed"):
                 _require_top_level(levels, line)
-                contour = contour or Contour("", opened_on)
+                contour = contour or Outline("")
                 contour.is_tagged |= tag == "cellbody"
-        elif token.lower() in ENDINGS and level.last >= 0:
-            builder.endings[level.last] = ENDINGS[token.lower()]
+                contour.is_closed = True
+            elif contour and tag.removeprefix("shape") in ("circle", "box"):
+                contour.shape = tag.removeprefix("shape")
+        elif token.lower() in ENDINGS:
+            document.end_branch(level.last, ENDINGS[token.lower()])
         elif _STARTS_AS_NUMBER.match(token):
             raise ReadError(f"The number {token[:40]!r} stands outside a point's brackets.", line)
         token, line = _next(tokens, opened_on)
@@ -133,4 +144,6 @@ def _point(token: str, line: int) -> Point | None:
         raise ReadError(
             f"A point needs four numbers (x, y, z, diameter): {token[:60]!r}.", line
         ) from None
+    if not is_usable((x, y, z, diameter)):
+        raise ReadError("A point has a value that is not a usable number.", line)
     return x, y, z, diameter

@@ -3,34 +3,44 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from venmorph.core import parents
 from venmorph.core.flags import flag_at
 from venmorph.core.neuron import Kind, Neuron, norm
 from venmorph.core.soma import describe_soma
 from venmorph.core.types import Ints, Mask
-from venmorph.io.somata import find_somata
+from venmorph.io.joining import join_trees
+from venmorph.io.somata import find_somata, nearest_soma
 from venmorph.io.tracing import END_MARK, FORK_MARK, Tracing
 
 # Tracers start a stem by eye, a little off the outline.
 _TOUCHING_UM = 3.0
+# Where a format links nothing, a tree that starts further from the soma is a loose piece.
+_FURTHEST_STEM_UM = 60.0
 
 
 def assemble(tracing: Tracing) -> list[Neuron]:
-    """One neuron for each soma, in file order. Every point of the tracing is in exactly one."""
+    """One neuron for each soma, in file order. Every point of a tree is in exactly one."""
     somata = find_somata(tracing)
     _settle_kinds(tracing)
     _fill_radii(tracing)
+    numbers = _tree_numbers(tracing)
+    if not tracing.links_to_soma and somata:
+        join_trees(tracing, somata)
     if len(somata) <= 1:
-        return [_neuron(tracing, np.ones(len(tracing.ids), bool), somata[0] if somata else None)]
+        everything = np.ones(len(tracing.ids), bool)
+        return [_neuron(tracing, everything, somata[0] if somata else None, numbers)]
 
     # A tree with no soma of its own goes to the nearest.
-    soma_points = np.concatenate(somata)
-    soma_of_point = np.repeat(np.arange(len(somata)), [len(soma) for soma in somata])
     starts, tree_of = np.unique(parents.roots(tracing.parent), return_inverse=True)
-    owner = soma_of_point[KDTree(tracing.xyz[soma_points]).query(tracing.xyz[starts])[1]][tree_of]
-    return [_neuron(tracing, owner == i, soma) for i, soma in enumerate(somata)]
+    owner = nearest_soma(tracing, somata, starts)[tree_of]
+    return [_neuron(tracing, owner == i, soma, numbers) for i, soma in enumerate(somata)]
+
+
+def _tree_numbers(tracing: Tracing) -> Ints:
+    is_neurite = tracing.kind != Kind.SOMA
+    is_start = is_neurite & ((tracing.parent < 0) | ~is_neurite[tracing.parent])
+    return np.cumsum(is_start)[parents.nearest_ancestor(tracing.parent, is_start)]
 
 
 def largest_of(neurons: list[Neuron]) -> Neuron:
@@ -44,7 +54,7 @@ def largest_of(neurons: list[Neuron]) -> Neuron:
         "multiple_somata",
         "error",
         f"The file holds {len(neurons)} somata. Measures and checks cover only the cell with "
-        f"the most nodes, whose soma is node {largest.ids[0]}.",
+        f"the most nodes, whose soma is at {largest.numbering} {largest.ids[0]}.",
         "Split the file (--split, or ?cell=N over HTTP), or save one cell to a file.",
         (len(neurons), 1, "somata"),
     )
@@ -105,7 +115,7 @@ def _fill_radii(tracing: Tracing) -> None:
     )
 
 
-def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None) -> Neuron:
+def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None, numbers: Ints) -> Neuron:
     nodes = np.flatnonzero(in_cell & (tracing.kind != Kind.SOMA))
     if soma_points is not None:
         nodes = np.concatenate([soma_points[:1], nodes])
@@ -122,7 +132,7 @@ def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None) -> Neuron
             tracing.ids[soma_points],
         )
         if tracing.links_to_soma:
-            extent = max(radius[0], (soma.length_um or 0) / 2) + _TOUCHING_UM
+            extent = soma.extent_um(radius[0]) + _TOUCHING_UM
             touches = is_loose & (norm(xyz - xyz[0]) <= extent)
             touches[0] = False
             tracing.report(
@@ -134,7 +144,8 @@ def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None) -> Neuron
             )
             parent[(parent < 0) & (touches | ~is_loose)] = 0
         else:
-            parent[parent < 0] = 0
+            aside = np.hypot(*(xyz - xyz[0])[:, :2].T) - soma.extent_um(radius[0])
+            parent[is_loose & (aside <= _FURTHEST_STEM_UM)] = 0
         parent[0] = -1
 
     return Neuron(
@@ -146,4 +157,8 @@ def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None) -> Neuron
         ending=tracing.ending[nodes],
         soma=soma,
         repairs=tracing.flags_within(in_cell),
+        numbering=tracing.numbering,
+        tree_number=numbers[nodes],
+        spines=None if tracing.spines is None else tracing.spines[nodes],
+        contours=tracing.contours,
     ).in_order()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from venmorph.errors import ReadError
 from venmorph.io.asc import parse_asc
+from venmorph.io.dat import parse_dat
 from venmorph.io.mbf_xml import parse_xml
 from venmorph.io.sections import parse_h5
 from venmorph.io.swc import parse_swc
@@ -22,16 +22,6 @@ class Format:
     """A pattern for how such a file starts, to recognise it under a wrong name."""
 
 
-def _refuse_dat(data: bytes) -> Tracing:
-    if b"\x00" not in data[:4096]:
-        return parse_swc(data)
-    raise ReadError(
-        "This is a binary Neurolucida .DAT file, which only Neurolucida reads. Open it there, "
-        "choose File > Save As (or Export), and save it as XML or ASC. Both keep the soma's "
-        "outline; a conversion to SWC usually loses it."
-    )
-
-
 SWC = Format("SWC", (".swc", ".eswc"), parse_swc, "Extra columns, as in ESWC, are ignored")
 FORMATS = (
     SWC,
@@ -39,18 +29,12 @@ FORMATS = (
         "Neurolucida ASC",
         (".asc",),
         parse_asc,
-        "Keeps the soma's outline or stack, and each ending's type",
+        "Keeps the soma's outlines, each ending's type, spines, and the pia and layers",
         rb";(?![;\s]*$)(?!;)|\(",
     ),
     Format("Neurolucida XML", (".xml",), parse_xml, "The same", rb"<\?xml|<mbf"),
+    Format("Neurolucida DAT", (".dat",), parse_dat, "The same", rb"\x04V3 DAT"),
     Format("H5", (".h5",), parse_h5, "Version 1, as MorphIO writes it", rb"\x89HDF"),
-    Format(
-        "Neurolucida DAT",
-        (".dat",),
-        _refuse_dat,
-        "Refused. Open it in Neurolucida, and save it as XML or ASC",
-        rb"\x04V3 DAT",
-    ),
 )
 TITLES = f"{', '.join(format.title for format in FORMATS[:-1])} or {FORMATS[-1].title}"
 

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from venmorph.core.neuron import Ending, Kind
-from venmorph.errors import ReadError
-from venmorph.io.neurolucida import Contour, Point, finish
-from venmorph.io.tracing import ENDINGS, TREE_KINDS, Tracing, TracingBuilder
+from venmorph.errors import ReadError, TooLargeError
+from venmorph.io import limits
+from venmorph.io.neurolucida import Document, Outline, plain
+from venmorph.io.tracing import ENDINGS, TREE_KINDS, Point, Tracing, is_usable
+
+_MAX_DEPTH = 100_000
 
 
 @dataclass
@@ -14,11 +17,13 @@ class _Element:
     tag: str
     in_tree: bool = False
     last: int = -1
+    outline: Outline | None = None
     ending: Ending = Ending.UNMARKED
 
 
 def parse_xml(data: bytes) -> Tracing:
-    """Read the trees and the soma. Spines, markers and other outlines are not part of the cell."""
+    """Read the trees, their spines and the outlines. Markers are passed over."""
+    limits.check_node_count(data.count(b"<") // 2)  # Room for branches, spines and properties.
     reader = _Reader()
     try:
         reader.parser.Parse(data, True)
@@ -29,13 +34,12 @@ def parse_xml(data: bytes) -> Tracing:
         raise ReadError(
             "The XML names an encoding that is not known. Save it as UTF-8.", 1
         ) from None
-    return finish(reader.builder, reader.contours)
+    return reader.document.finish()
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.builder = TracingBuilder()
-        self.contours: list[Contour] = []
+        self.document = Document()
         self.open: list[_Element] = []
         self.kind = Kind.UNTYPED
         self.parser = expat.ParserCreate()
@@ -54,25 +58,36 @@ class _Reader:
         element = _Element(name.rpartition(":")[2])
         if not self.open and element.tag != "mbf":
             raise ReadError(f"This is not Neurolucida XML: it starts with <{name[:40]}>.", line)
+        if len(self.open) > _MAX_DEPTH:
+            raise TooLargeError(f"The XML is nested more than {_MAX_DEPTH:,} deep.", line)
         outer = self.open[-1] if self.open else element
         if element.tag == "tree" or (element.tag == "branch" and outer.in_tree):
             if element.tag == "tree":
-                self.kind = TREE_KINDS.get(attributes.get("type", "").lower(), Kind.UNTYPED)
+                self.kind = TREE_KINDS.get(plain(attributes.get("type", "")), Kind.UNTYPED)
             element.in_tree, element.last = True, outer.last
             element.ending = ENDINGS.get(attributes.get("leaf", "").lower(), Ending.UNMARKED)
         elif element.tag == "contour":
-            self.contours.append(Contour(attributes.get("name", ""), line))
+            element.outline = Outline(
+                attributes.get("name", ""),
+                is_closed=attributes.get("closed", "").lower() == "true",
+                shape=attributes.get("shape", "contour").lower(),
+            )
+            self.document.outlines.append(element.outline)
+        elif element.tag == "property" and outer.outline:
+            outer.outline.is_tagged |= plain(attributes.get("name", "")) == "cellbody"
+        elif element.tag == "spine" and outer.in_tree:
+            self.document.spines[outer.last] += 1
         elif element.tag == "point" and outer.in_tree:
             point = _point(attributes, line)
-            outer.last = self.builder.add_to_branch(point, self.kind, outer.last, line)
-        elif element.tag == "point" and outer.tag == "contour":
-            self.contours[-1].points.append(_point(attributes, line))
+            outer.last = self.document.add_to_tree(point, self.kind, outer.last, line)
+        elif element.tag == "point" and outer.outline:
+            self.document.add_to_outline(outer.outline, _point(attributes, line), line)
         self.open.append(element)
 
     def end(self, _name: str) -> None:
         element = self.open.pop()
-        if element.in_tree and element.last >= 0:
-            self.builder.endings[element.last] = element.ending
+        if element.in_tree:
+            self.document.end_branch(element.last, element.ending)
 
 
 def _point(attributes: dict[str, str], line: int) -> Point:
@@ -80,4 +95,6 @@ def _point(attributes: dict[str, str], line: int) -> Point:
         x, y, z, diameter = (float(attributes[key].replace(",", ".")) for key in "xyzd")
     except (KeyError, ValueError):
         raise ReadError("A point needs numbers for x, y, z and d.", line) from None
+    if not is_usable((x, y, z, diameter)):
+        raise ReadError("A point has a value that is not a usable number.", line)
     return x, y, z, diameter

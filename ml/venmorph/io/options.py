@@ -2,24 +2,29 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from venmorph.core.types import Record
 from venmorph.io.limits import MAX_CELLS
-
-_MICROMETRES_PER = {"um": 1.0, "nm": 1e-3, "mm": 1e3, "m": 1e6}
+from venmorph.io.units import MICROMETRES_PER, unit_named
 
 
 class ReadOptions(Record):
     """How to scale a file's numbers to micrometres of living tissue, and which cell to take."""
 
-    units: Literal["um", "nm", "mm", "m"] | Annotated[float, Field(ge=1e-6, le=1e6)] = "um"
-    """The unit of coordinates and radii: a name, or the micrometres in one unit (pixel size)."""
+    units: Literal["um", "nm", "mm", "m"] | Annotated[float, Field(ge=1e-6, le=1e6)] | None = None
+    """The unit of coordinates and radii: a name, or the micrometres in one unit (pixel size).
+    Left out, it is what an SWC header states, or else the micrometre."""
     z_shrinkage: Annotated[float, Field(ge=0.01, le=100)] = 1.0
     """What to multiply Z by: 2 for a section that shrank to half its thickness."""
     cell: Annotated[int, Field(ge=1, le=MAX_CELLS)] | None = None
     """Which cell to read from a file of several, counted from 1."""
 
+    @field_validator("units", "z_shrinkage", mode="before")
+    @classmethod
+    def _as_people_type_it(cls, value: object) -> object:
+        return unit_named(value.replace(",", ".")) if isinstance(value, str) else value
+
     @property
-    def micrometres_per_unit(self) -> float:
-        return _MICROMETRES_PER[self.units] if isinstance(self.units, str) else self.units
+    def micrometres_per_unit(self) -> float | None:
+        return MICROMETRES_PER[self.units] if isinstance(self.units, str) else self.units

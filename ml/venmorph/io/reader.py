@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
-
 from venmorph.core import edits
 from venmorph.core.neuron import Neuron
 from venmorph.errors import ReadError
@@ -81,14 +79,15 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> list[Neuro
     options = options or ReadOptions()
     if isinstance(source, str | os.PathLike):
         source = load(Path(source))
-    unit, scale = options.micrometres_per_unit, np.array([1, 1, options.z_shrinkage])
+    unit, z_factor = options.micrometres_per_unit, options.z_shrinkage
     if isinstance(source, Neuron):
-        is_as_given = unit == options.z_shrinkage == 1
-        cells = [source if is_as_given else edits.rescale(source, unit, options.z_shrinkage)]
+        cells = [source if unit in (None, 1) else edits.rescale(source, unit or 1, 1)]
     else:
         tracing = _parse(source) if isinstance(source, Upload) else from_morphology(source)
-        tracing.xyz, tracing.radius = tracing.xyz * unit * scale, tracing.radius * unit
+        tracing.to_micrometres(unit)
         cells = assemble(tracing)
+    # What belongs together is decided on the section as it was traced.
+    cells = [cell if z_factor == 1 else edits.rescale(cell, 1, z_factor) for cell in cells]
     if (options.cell or 0) > len(cells):
         raise ReadError(f"There is no cell {options.cell}: the file holds {len(cells)}.")
     return [cells[options.cell - 1]] if options.cell else cells

@@ -28,6 +28,11 @@ def parse_h5(data: bytes) -> Tracing:
 
     try:
         with h5py.File(io.BytesIO(data), "r") as file:
+            if "neuron1" in file:
+                raise ReadError(
+                    "This is the old H5 layout, version 2. Only version 1 is read: convert it "
+                    "with MorphIO 2, or export it as SWC."
+                )
             points, structure = dataset(file, "points", 4), dataset(file, "structure", 3)
     except (OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError):
         raise ReadError("The file is not H5, or it is damaged or cut short.") from None
@@ -54,11 +59,16 @@ def _from_sections(points: Floats, offsets: Ints, kinds: Ints, parents: Ints) ->
     in_order = (offsets <= ends).all() and (parents < np.arange(len(parents))).all()
     if not (len(offsets) and offsets[0] == 0 and in_order):
         raise ReadError("The sections are out of order: offsets must rise, parents come first.")
+    if not (np.abs(points) < limits.MAX_COORDINATE).all():
+        raise ReadError("A point has a value that is not a usable number.")
     builder = TracingBuilder()
     last_points: list[int] = []
     for start, end, kind, parent in zip(offsets, ends, kinds.tolist(), parents, strict=True):
         last = -1 if parent < 0 or kinds[parent] == Kind.SOMA else last_points[parent]
-        for x, y, z, diameter in points[start:end].tolist():
-            last = builder.add_to_branch((x, y, z, diameter), kind, last, None)
+        # MorphIO starts every branch with the fork, and lends that the next point's diameter.
+        if last >= 0 and end - start > 1 and points[start, 3] == points[start + 1, 3]:
+            start += tuple(points[start, :3]) == builder.points[last][:3]
+        for row, (x, y, z, diameter) in enumerate(points[start:end].tolist(), start + 1):
+            last = builder.add_to_branch((x, y, z, diameter), kind, last, row)
         last_points.append(last)
     return builder.build(Ending.NOT_RECORDED)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from venmorph.core import parents
 from venmorph.core.neuron import Kind, norm
@@ -10,9 +11,14 @@ from venmorph.errors import TooLargeError
 from venmorph.io import limits
 from venmorph.io.tracing import FORK_MARK, Tracing
 
+# How far a soma reaches from its thickest point, with branches and as one chain.
+_MAX_SOMA_IN_RADII, _MAX_SPINDLE_IN_RADII = 5, 20
+
 
 def find_somata(tracing: Tracing) -> list[Ints]:
     """Return the points of each soma. Afterwards no soma hangs below a neurite."""
+    for piece in _pieces(tracing)[: limits.MAX_CELLS]:
+        _untype_branches(tracing, piece)
     pieces = _pieces(tracing)
     if not pieces:
         return []
@@ -23,7 +29,7 @@ def find_somata(tracing: Tracing) -> list[Ints]:
             f"The file holds more than the limit of {limits.MAX_CELLS:,} somata or soma outlines. "
             "Check that type 1 marks only the soma, or export one cell to a file."
         )
-    return _join_overlapping(tracing, pieces)
+    return _without_strays(tracing, _join_overlapping(tracing, pieces))
 
 
 def _pieces(tracing: Tracing) -> list[Ints]:
@@ -34,6 +40,25 @@ def _pieces(tracing: Tracing) -> list[Ints]:
     parent = parents.reindex(tracing.parent, points)
     order = parents.preorder(parent)
     return np.split(points[order], np.flatnonzero(parent[order] < 0)[1:])
+
+
+def _untype_branches(tracing: Tracing, piece: Ints) -> None:
+    """Some programs give every node type 1. Of a long thin tree, only the swelling is the soma."""
+    radius, parent = np.nan_to_num(tracing.radius[piece]), parents.reindex(tracing.parent, piece)
+    thickest = int(radius.argmax())
+    distance = norm(tracing.xyz[piece] - tracing.xyz[piece[thickest]])
+    is_swollen = radius[thickest] > 2 * np.median(radius) > 0
+    n_ends = len(piece) - len(np.unique(parent)) + 1
+    radii = distance.max() / max(radius[thickest], 1e-9)
+    is_tree = n_ends >= 3 and radii > _MAX_SOMA_IN_RADII
+    if (is_swollen and (is_tree or radii > _MAX_SPINDLE_IN_RADII)) or (
+        is_tree and len(piece) == len(tracing.ids)
+    ):
+        is_soma = (radius >= radius[thickest] / 2) & (
+            distance <= _MAX_SOMA_IN_RADII * radius[thickest]
+        )
+        is_soma = is_soma if is_swollen else parent < 0
+        tracing.kind[piece[~is_soma]] = Kind.UNTYPED
 
 
 def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
@@ -95,9 +120,50 @@ def _join_overlapping(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
         return pieces
     centres = np.array([tracing.xyz[piece].mean(axis=0) for piece in pieces])
     sizes = np.array([_size(tracing, piece) for piece in pieces])
-    apart = np.linalg.norm(centres[:, None] - centres, axis=2)
-    n_somata, label = connected_components(apart <= 1.05 * np.maximum(sizes[:, None], sizes))
+    apart, larger = centres[:, None] - centres, np.maximum(sizes[:, None], sizes)
+    overlap = np.linalg.norm(apart, axis=2) <= 1.05 * larger
+    # A stack's planes may lie far apart, and a tilted one's outlines only just overlap.
+    is_flat = np.array(
+        [len(p) > 4 and np.ptp(tracing.xyz[p, 2]) < s for p, s in zip(pieces, sizes, strict=True)]
+    )
+    rise, aside = np.abs(apart[..., 2]), np.hypot(apart[..., 0], apart[..., 1])
+    is_stacked = (rise > 0) & (rise <= 2.5 * larger) & (aside <= 1.5 * larger)
+    overlap |= is_stacked & is_flat & is_flat[:, None]
+    names = _names(tracing, pieces)
+    n_somata, label = connected_components(overlap & (names[:, None] == names))
     return [
-        np.concatenate([pieces[i] for i in np.flatnonzero(label == soma)])
-        for soma in range(n_somata)
+        np.concatenate([pieces[i] for i in np.flatnonzero(label == k)]) for k in range(n_somata)
     ]
+
+
+def _names(tracing: Tracing, pieces: list[Ints]) -> Ints:
+    firsts = np.array([piece[0] for piece in pieces])
+    return np.zeros_like(firsts) if tracing.soma_names is None else tracing.soma_names[firsts]
+
+
+def nearest_soma(tracing: Tracing, somata: list[Ints], points: Ints) -> Ints:
+    soma_of_point = np.repeat(np.arange(len(somata)), [len(soma) for soma in somata])
+    nearest: Ints = KDTree(tracing.xyz[np.concatenate(somata)]).query(tracing.xyz[points])[1]
+    return soma_of_point[nearest]
+
+
+def _without_strays(tracing: Tracing, somata: list[Ints]) -> list[Ints]:
+    """An outline with no tree and no name of its own is no further cell."""
+    starts = np.flatnonzero((tracing.parent < 0) & (tracing.kind != Kind.SOMA))
+    if tracing.soma_names is None or len(somata) == 1 or not len(starts):
+        return somata
+    # Loose pieces start anywhere, so only a tree close by makes a cell.
+    owner, names = nearest_soma(tracing, somata, starts), _names(tracing, somata)
+    centres = np.array([tracing.xyz[soma].mean(axis=0) for soma in somata])
+    sizes = np.array([_size(tracing, soma) for soma in somata])
+    is_close = norm(tracing.xyz[starts] - centres[owner]) <= 4 * sizes[owner]
+    has_tree = np.isin(np.arange(len(somata)), owner[is_close])
+    is_stray = ~has_tree & np.isin(names, names[has_tree])
+    tracing.report(
+        np.array([somata[i][0] for i in np.flatnonzero(is_stray)], int),
+        "stray_outline",
+        "info",
+        "A cell body's outline has no tree, and lies apart from the soma. It was left out.",
+        "Delete it, or give it another name if it is another cell.",
+    )
+    return [soma for soma, stray in zip(somata, is_stray, strict=True) if not stray]

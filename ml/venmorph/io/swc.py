@@ -1,6 +1,7 @@
 """SWC files: check the table of nodes and link it into trees; write a standard file."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from venmorph.core import parents
 from venmorph.core.neuron import Kind, Neuron
@@ -10,13 +11,16 @@ from venmorph.io import limits
 from venmorph.io.swc_text import COLUMNS, parse_table
 from venmorph.io.text import decode
 from venmorph.io.tracing import Tracing
+from venmorph.io.units import stated_unit_um
 
 _LARGEST_EXACT_ID = 2**53
+_MAX_HEADER = 20_000
 
 
 def parse_swc(data: bytes) -> Tracing:
     """Read the nodes of an SWC file, in any row order and any numbering."""
-    table, lines = parse_table(decode(data))
+    text = decode(data)
+    table, lines = parse_table(text)
     _check_values(table, lines)
     table, lines, repeated_ids = _drop_repeated_rows(table, lines)
     ids, parent_ids = table[:, 0].astype(np.int64), table[:, 6].astype(np.int64)
@@ -36,6 +40,7 @@ def parse_swc(data: bytes) -> Tracing:
         parent=parent,
         ending=np.zeros(len(ids), np.int8),
         links_to_soma=True,
+        stated_unit_um=stated_unit_um(text[:_MAX_HEADER].replace("\r", "\n")) or 1,
     )
     tracing.report(
         by_id[np.searchsorted(ids[by_id], repeated_ids)],
@@ -101,9 +106,10 @@ def _check_for_cycles(parent: Ints, ids: Ints, lines: Ints) -> None:
 
 
 def format_swc(neuron: Neuron, comment: str = "") -> str:
-    """Write standard SWC: ids from 1, parents first, the soma as the root.
+    """Write SWC by the INCF specification: ids from 1, parents first, the soma as the root.
 
-    A soma with a shape is written as its silhouette, so that reading it back keeps the shape.
+    It allows no outlines. So a soma with a shape is a chain of nodes along its long axis, with its
+    length, width and area.
 
     Examples
     --------
@@ -114,13 +120,12 @@ def format_swc(neuron: Neuron, comment: str = "") -> str:
     2 3 0.0000 9.0000 0.0000 1.0000 1
     """
     xyz, radius, kind, parent = neuron.xyz, neuron.radius, neuron.kind, neuron.parent
-    if neuron.soma is not None and (n := len(neuron.soma.silhouette)):
-        xyz = np.vstack([xyz[0] + neuron.soma.silhouette, xyz[1:]])
-        radius = np.concatenate([np.zeros(n), radius[1:]])
-        kind = np.concatenate([np.full(n, Kind.SOMA), kind[1:]])
-        parent = np.concatenate(
-            [np.arange(n) - 1, np.where(parent > 0, parent + n - 1, parent)[1:]]
-        )
+    if neuron.soma is not None and len(neuron.soma.silhouette):
+        chain, half_widths = neuron.soma.as_chain()
+        n, parent = len(chain), np.where(parent > 0, parent + len(chain) - 1, parent)
+        parent[neuron.stems] = KDTree(chain).query(neuron.step[neuron.stems])[1]
+        xyz, radius = np.vstack([xyz[0] + chain, xyz[1:]]), np.append(half_widths, radius[1:])
+        kind, parent = np.append([Kind.SOMA] * n, kind[1:]), np.append(np.arange(n) - 1, parent[1:])
     rows = zip(kind.tolist(), xyz.tolist(), radius.tolist(), parent.tolist(), strict=True)
     return "".join(f"# {line}\n" for line in [*comment.splitlines(), " ".join(COLUMNS)]) + "".join(
         f"{i} {k} {x:.4f} {y:.4f} {z:.4f} {r:.4f} {p + 1 if p >= 0 else -1}\n"

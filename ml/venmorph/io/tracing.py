@@ -1,11 +1,11 @@
 """A file's points as they were written: what every format's parser returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from venmorph.core.flags import Flag, Severity, flag_at
-from venmorph.core.neuron import Ending, Kind
+from venmorph.core.flags import Flag, Numbering, Severity, flag_at
+from venmorph.core.neuron import Contour, Ending, Kind
 from venmorph.core.types import Floats, Ints, Mask
 from venmorph.errors import ReadError
 from venmorph.io import limits
@@ -18,16 +18,20 @@ ENDINGS = {
     "origin": Ending.NATURAL,
     "midpoint": Ending.NATURAL,
     "generated": Ending.UNMARKED,
-    "incomplete": Ending.CUT,
-    "high": Ending.CUT,
-    "low": Ending.CUT,
+    "incomplete": Ending.INCOMPLETE,
+    "high": Ending.AT_A_FACE,
+    "low": Ending.AT_A_FACE,
 }
 TREE_KINDS = {
     "axon": Kind.AXON,
     "dendrite": Kind.BASAL,
     "apical": Kind.APICAL,
-    "apical dendrite": Kind.APICAL,
+    "apicaldendrite": Kind.APICAL,
+    "basal": Kind.BASAL,
+    "basaldendrite": Kind.BASAL,
 }
+Point = tuple[float, float, float, float]
+"""x, y, z and diameter."""
 
 
 @dataclass
@@ -40,6 +44,10 @@ class Tracing:
         The index of each point's parent, -1 where it has none.
     links_to_soma
         Whether the format joins trees to their soma. Neurolucida leaves that implied.
+    soma_names
+        A number for each soma point's outline's name. Points of two names are never one soma.
+    stated_unit_um
+        The micrometres in one unit, where the file says.
     repairs
         What has been changed so far: the points concerned, and the rest of their flag.
     """
@@ -51,6 +59,11 @@ class Tracing:
     parent: Ints
     ending: Ints
     links_to_soma: bool
+    numbering: Numbering = "id"
+    spines: Ints | None = None
+    soma_names: Ints | None = None
+    contours: tuple[Contour, ...] = ()
+    stated_unit_um: float = 1.0
     repairs: list[tuple[Ints, str, Severity, str, str]] = field(default_factory=list)
 
     def report(
@@ -60,6 +73,16 @@ class Tracing:
         indices = np.flatnonzero(points) if points.dtype == bool else np.asarray(points, np.intp)
         if len(indices):
             self.repairs.append((indices, code, severity, message, advice))
+
+    def to_micrometres(self, given_unit_um: float | None) -> None:
+        """A unit that the user gives replaces the one that the file states."""
+        unit = given_unit_um or self.stated_unit_um
+        self.xyz, self.radius = self.xyz * unit, self.radius * unit
+        self.contours = tuple(replace(c, xyz=c.xyz * unit) for c in self.contours)
+        if not given_unit_um and unit != 1:
+            message = f"The header says that one unit is {unit:g} µm, and the file was read so."
+            advice = "If the header is wrong, state the units yourself."
+            self.report(np.array([0]), "units_from_header", "info", message, advice)
 
     def flags_within(self, cell: Mask) -> tuple[Flag, ...]:
         """The repairs that touch one cell of the file."""
@@ -75,30 +98,27 @@ class TracingBuilder:
     """Collects the points of a format that lists branches and outlines rather than nodes."""
 
     def __init__(self) -> None:
-        self.points: list[tuple[float, float, float, float]] = []
+        self.points: list[Point] = []
         self.kinds: list[int] = []
         self.parents: list[int] = []
+        self.places: list[int] = []
         self.endings: dict[int, Ending] = {}
 
-    def add(
-        self, point: tuple[float, float, float, float], kind: int, parent: int, line: int | None
-    ) -> int:
-        """Add x, y, z and diameter below a parent, and return the new point's index."""
-        if not all(abs(value) < limits.MAX_COORDINATE for value in point):
-            raise ReadError("A point has a value that is not a usable number.", line)
+    def add(self, point: Point, kind: int, parent: int, place: int) -> int:
+        """Add a point below a parent, and return its index. `place` is where the file has it."""
         limits.check_node_count(len(self.points) + 1)
         self.points.append(point)
         self.kinds.append(kind)
         self.parents.append(parent)
+        self.places.append(place)
         return len(self.points) - 1
 
-    def add_to_branch(
-        self, point: tuple[float, float, float, float], kind: int, parent: int, line: int | None
-    ) -> int:
-        """As `add`, but skip the copy of the fork that these formats may start a branch with."""
-        if parent >= 0 and self.points[parent][:3] == point[:3]:
+    def add_to_branch(self, point: Point, kind: int, parent: int, place: int) -> int:
+        """As `add`, but skip a copy of the point before, which these formats may start a branch
+        with. One with a diameter of its own stays."""
+        if parent >= 0 and self.points[parent] == point:
             return parent
-        return self.add(point, kind, parent, line)
+        return self.add(point, kind, parent, place)
 
     def build(self, unstated_ending: Ending) -> Tracing:
         if not self.points:
@@ -107,11 +127,16 @@ class TracingBuilder:
         ending = np.full(len(points), unstated_ending)
         ending[list(self.endings)] = list(self.endings.values())
         return Tracing(
-            ids=np.arange(1, len(points) + 1),
+            ids=np.array(self.places),
             kind=np.array(self.kinds),
             xyz=points[:, :3],
             radius=points[:, 3] / 2,
             parent=np.array(self.parents),
             ending=ending,
             links_to_soma=False,
+            numbering="point",
         )
+
+
+def is_usable(point: Point) -> bool:
+    return all(abs(value) < limits.MAX_COORDINATE for value in point)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron
+from venmorph.core.neuron import Kind, Neuron
 from venmorph.core.types import Floats, Ints, Mask
 from venmorph.morphometry.part import Part
+from venmorph.morphometry.position import Position
 from venmorph.results import Morphometrics
 
 
@@ -40,6 +41,16 @@ def _over_segments(amount: Callable[[Floats, Floats, Floats], Floats]) -> Callab
     return lambda part: part.frusta and amount(*part.frusta).sum()
 
 
+def _apical(neuron: Neuron) -> Mask:
+    return np.equal(neuron.kind, Kind.APICAL)
+
+
+def _basal(neuron: Neuron) -> Mask:
+    """Beside an apical every other dendrite is basal. Without one, only those typed so."""
+    is_apical = _apical(neuron)
+    return neuron.is_dendrite & ~is_apical if is_apical.any() else np.equal(neuron.kind, Kind.BASAL)
+
+
 # fmt: off
 OF_THE_CELL = (
     Quantity("n_nodes", "Nodes", "", "Points in the file",
@@ -53,6 +64,20 @@ OF_THE_CELL = (
     Quantity("soma_width_um", "Soma width", "µm",
         "The silhouette across its long axis. Null for a sphere",
         lambda p: p.neuron.soma and p.neuron.soma.width_um),
+    Quantity("soma_area_um2", "Soma area", "µm²", "Of the silhouette, or of a sphere's section",
+        lambda p: p.neuron.soma and p.neuron.soma.area_um2(p.neuron.radius[0])),
+    Quantity("soma_depth_um", "Depth below the pia", "µm", "To the pia's nearest point, in X and Y",
+        lambda p: Position(p.neuron).depth_um),
+    Quantity("soma_relative_depth", "Relative depth", "", "0 at the pia, 1 at the white matter",
+        lambda p: Position(p.neuron).relative_depth),
+    Quantity("soma_layer", "Layer", "", "As text, from the layers' outlines or borders",
+        lambda p: Position(p.neuron).layer),
+    Quantity("apical_angle_to_pia_deg", "Apical angle to the pia", "°",
+        "Between the apical stem's first 100 µm and the shortest way to the pia: 0 is radial",
+        lambda p: Position(p.neuron).apical_angle_deg),
+    Quantity("apical_is_inferred", "Apical found by the model", "",
+        "1 if the model found the apical stem, 0 if the file types it, null with none",
+        lambda p: int(p.neuron.apical_is_inferred) if _apical(p.neuron).any() else None),
 )
 OF_EACH_PART = (
     Quantity("n_stems", "Stems", "", "Neurites that leave the soma",
@@ -83,6 +108,10 @@ OF_EACH_PART = (
     Quantity("mean_fork_angle_deg", "Fork angle", "°",
         "Between the far ends of a fork's two sections: the mean over the forks",
         lambda p: _mean(p.fork_angles)),
+    Quantity("n_spines", "Spines", "", "As marked. Null for SWC and H5, which cannot mark them",
+        lambda p: p.n_spines),
+    Quantity("spines_per_um", "Spine density", "per µm", "Marked spines over the part's length",
+        lambda p: p.n_spines / p.length if p.n_spines is not None and p.length else None),
 )
 # fmt: on
 
@@ -90,6 +119,8 @@ OF_EACH_PART = (
 PARTS: dict[str, tuple[str, Callable[[Neuron], Mask]]] = {
     "": ("All neurites", lambda neuron: neuron.is_neurite),
     "dendrite_": ("Dendrites", lambda neuron: neuron.is_dendrite),
+    "apical_": ("Apical", _apical),
+    "basal_": ("Basal", _basal),
     "axon_": ("Axon", lambda neuron: neuron.is_axon),
 }
 QUANTITIES = {quantity.key: quantity for quantity in OF_THE_CELL} | {
@@ -106,5 +137,7 @@ def morphometrics(neuron: Neuron) -> Morphometrics:
     for prefix, (_, nodes_of) in PARTS.items():
         nodes = nodes_of(neuron)
         part = whole if np.array_equal(nodes, whole.nodes) else Part(neuron, nodes)
-        values |= {prefix + quantity.key: quantity.measure(part) for quantity in OF_EACH_PART}
+        # Where no stem is known to be apical, an apical length of 0 would be a guess.
+        is_known = nodes.any() or prefix not in ("apical_", "basal_")
+        values |= {prefix + q.key: q.measure(part) if is_known else None for q in OF_EACH_PART}
     return {key: v.item() if isinstance(v, np.generic) else v for key, v in values.items()}

@@ -18,6 +18,10 @@ class Part:
     def length(self) -> float:
         return float(self.neuron.segment_length[self.nodes].sum())
 
+    @property
+    def n_spines(self) -> int | None:
+        return None if self.neuron.spines is None else int(self.neuron.spines[self.nodes].sum())
+
     @cached_property
     def on_soma(self) -> Mask:
         return self.nodes & self.neuron.is_attached & (self.neuron.soma is not None)
@@ -39,7 +43,11 @@ class Part:
         neuron, radius = self.neuron, self.neuron.radius[self.nodes]
         if not (self.length > 0 and neuron.has_radii and radius.max() > 0):
             return None
-        above = np.where(neuron.has_segment, neuron.radius[neuron.parent], neuron.radius)
+        above = np.where(
+            neuron.has_segment & ~neuron.is_copy_of_fork,
+            neuron.radius[neuron.parent],
+            neuron.radius,
+        )
         return neuron.segment_length[self.nodes], radius, above[self.nodes]
 
     @cached_property

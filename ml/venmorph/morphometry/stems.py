@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from venmorph.core.neuron import Ending, Kind, Neuron, norm
+from venmorph.core.neuron import Kind, Neuron, norm
 from venmorph.core.types import Floats, Ints, Mask
 
 PROXIMAL_UM = 40.0
@@ -60,7 +60,7 @@ class Stem:
 
     @property
     def is_marked_cut(self) -> bool:
-        return bool(self.tree.ending[self.trunk[-1]] == Ending.CUT)
+        return bool(self.tree.is_marked_cut[self.trunk[-1]])
 
     def position(self, distance_um: float) -> Floats:
         points = self.tree.xyz[self.trunk]

@@ -1,5 +1,7 @@
 """Quality checks: whether a file can be trusted, and where it cannot."""
 
+import numpy as np
+
 from venmorph.core.flags import Flag
 from venmorph.core.neuron import Neuron
 from venmorph.qc import cell_body, completeness, depth, size, topology
@@ -12,6 +14,7 @@ __all__ = ["Thresholds", "run_checks"]
 _NEED_TRUE_SCALE: tuple[Check, ...] = (
     cell_body.distorted,
     cell_body.cut,
+    size.inflated_stems,
     depth.stems_out_of_line,
     depth.steady_slide,
     depth.jumps,
@@ -42,5 +45,10 @@ def run_checks(neuron: Neuron, thresholds: Thresholds | None = None) -> tuple[Fl
     is_misscaled = any(flag.severity == "error" for flag in flags)
     for check in _ANY_SCALE if is_misscaled else (*_ANY_SCALE, *_NEED_TRUE_SCALE):
         flags.extend(check(neuron, limits))
-    flags = [*neuron.repairs, *flags]
+    flags = [_located(flag, neuron) for flag in (*neuron.repairs, *flags)]
     return tuple(sorted(flags, key=lambda flag: _WORST_FIRST.index(flag.severity)))
+
+
+def _located(flag: Flag, neuron: Neuron) -> Flag:
+    trees = neuron.tree_names(np.flatnonzero(np.isin(neuron.ids, flag.nodes)))
+    return flag.model_copy(update={"numbering": neuron.numbering, "trees": trees})

@@ -5,6 +5,7 @@ import numpy as np
 from venmorph.core.flags import Flag
 from venmorph.core.neuron import Neuron, norm
 from venmorph.qc.common import ROOT, Flags, flag
+from venmorph.qc.depth import drifted_stems
 from venmorph.qc.thresholds import Thresholds
 
 # Stems that start closer in were traced from the centre, and say nothing of the surface.
@@ -47,11 +48,14 @@ def cut(neuron: Neuron, limits: Thresholds) -> Flags:
     advice = "Check under the microscope that the soma is whole. If not, stems are missing too."
     z, radius = neuron.xyz[:, 2], neuron.radius[0]
     to_face = min(z[0] - z.min(), z.max() - z[0])
+    # Stems that have all drifted one way leave the soma at the edge too, and so does a placeholder.
+    has_own_fault = len(drifted_stems(neuron, limits)) or radius < limits.min_soma_radius_um
+    is_telling = neuron.is_tip.sum() >= 6 and not has_own_fault
     if neuron.soma.end_width > limits.cut_soma_width:
         message = "The soma's stack ends where the soma is widest, as it does at a cut face."
         measured = neuron.soma.end_width, limits.cut_soma_width, "of the widest part"
         yield flag(neuron, ROOT, "cut_soma", "warning", message, advice, measured)
-    elif to_face < 0.1 * radius and np.ptp(z) > 4 * radius and neuron.is_tip.sum() >= 6:
+    elif to_face < 0.1 * radius and np.ptp(z) > 4 * radius and is_telling:
         message = (
             "Nothing is traced beyond the soma's centre on one side in Z: the soma lies at the "
             "face of the section."

@@ -6,6 +6,7 @@ from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Ending, Neuron
 from venmorph.morphometry.stems import THICK_UM, apical_stem, stems_of
 from venmorph.qc.common import ROOT, Flags, flag
+from venmorph.qc.size import inflated
 from venmorph.qc.thresholds import Thresholds
 
 _TUFT_STARTS_AT = 0.6
@@ -54,10 +55,13 @@ def cut_apical(neuron: Neuron, limits: Thresholds) -> Flags:
     outer = tree.radial_distance[apical.nodes] > _TUFT_STARTS_AT * apical.reach_um
     tuft_forks = (tree.is_fork[apical.nodes] & outer).sum()
     ends = f"The apical dendrite ends {apical.reach_um:.0f} µm from the soma"
-    is_marked = (tree.is_tip & (tree.ending == Ending.CUT))[apical.nodes]
-    if apical.is_marked_cut or (is_marked & outer).any():
-        marked = apical.nodes.start + np.flatnonzero(is_marked)
-        message = f"{ends}, and the tracer marked {count(len(marked), 'tip')} on it as incomplete."
+    tips = apical.nodes.start + np.flatnonzero(tree.is_tip[apical.nodes] & outer)
+    marked = tips[tree.is_marked_cut[tips]]
+    # Some twigs of a whole tuft always reach a face of the section.
+    is_lost = 2 * len(marked) > len(tips) or (apical.is_marked_cut and apical.ends_thick)
+    if is_lost or (tree.ending[marked] == Ending.INCOMPLETE).any():
+        marked = np.union1d(marked, tip[tree.is_marked_cut[tip]])
+        message = f"{ends}, and the tracer marked {count(len(marked), 'tip')} on it as cut."
         yield flag(tree, marked, "cut_apical", "warning", message, advice)
     elif ends_thick and end_share > limits.cut_tip_share:
         message = (
@@ -73,7 +77,9 @@ def cut_apical(neuron: Neuron, limits: Thresholds) -> Flags:
 
 def cut_basal(neuron: Neuron, _limits: Thresholds) -> Flags:
     tree = neuron.dendritic_tree
-    basal = [stem for stem in stems_of(tree) if not stem.is_typed_apical]
+    if len(inflated(tree)):
+        return  # Its widths say nothing.
+    basal = [s for s in stems_of(tree) if not s.is_typed_apical]
     advice = "Follow it into the next section if you can: a brush and an axon may lie beyond."
     if cut := [stem for stem in basal if stem.ends_thick]:
         thickest = max(stem.end_diameter_um for stem in cut)

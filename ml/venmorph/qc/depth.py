@@ -4,69 +4,79 @@ import numpy as np
 
 from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Neuron
+from venmorph.core.types import Ints, Mask
 from venmorph.qc.common import ROOT, Flags, flag
-from venmorph.qc.thresholds import Thresholds
+from venmorph.qc.thresholds import TYPICAL_SOMA_RADIUS_UM, Thresholds
 
 _MIN_SLIDE_UM = 20
 
 
+def half_depth_um(neuron: Neuron, limits: Thresholds) -> float:
+    """How far the soma reaches in Z. A placeholder's radius says nothing of that."""
+    soma, radius = neuron.soma, float(neuron.radius[0])
+    radius = radius if radius >= limits.min_soma_radius_um else TYPICAL_SOMA_RADIUS_UM
+    return float(np.abs(soma.silhouette[:, 2]).max(initial=radius)) if soma else 0.0
+
+
+def drifted_stems(neuron: Neuron, limits: Thresholds) -> Ints:
+    """In a coarse tracing a stem's first node lies one step from the soma, and that is no drift."""
+    offset = np.abs(neuron.step[neuron.stems, 2]) - half_depth_um(neuron, limits)
+    return np.extract(offset > max(limits.z_drift_um, neuron.spacing_um), neuron.stems)
+
+
+def jumped_nodes(neuron: Neuron, limits: Thresholds) -> Mask:
+    """A long step is coarse tracing if it goes further sideways, or if the others are long too."""
+    rise, aside = np.abs(neuron.step[:, 2]) * neuron.has_segment, np.hypot(*neuron.step[:, :2].T)
+    return np.asarray(
+        (rise.round(3) > max(limits.z_jump_um, 2 * neuron.spacing_um)) & (rise > aside)
+    )
+
+
 def stems_out_of_line(neuron: Neuron, limits: Thresholds) -> Flags:
-    if neuron.soma is None:
-        return
-    half_depth = np.abs(neuron.soma.silhouette[:, 2]).max(initial=neuron.radius[0])
-    offset = np.abs(neuron.step[neuron.stems, 2]) - half_depth
-    if (drifted := offset > limits.z_drift_um).any():
+    if len(stems := drifted_stems(neuron, limits)):
+        offset = np.abs(neuron.step[stems, 2]).max() - half_depth_um(neuron, limits)
         message = (
-            f"Out of line with the soma in Z: {count(drifted.sum(), 'stem')}, starting up to "
-            f"{offset.max():.0f} µm above or below its surface."
+            f"Out of line with the soma in Z: {count(len(stems), 'stem')}, starting up to "
+            f"{offset:.0f} µm above or below its surface."
         )
-        advice = (
-            "Look at the cell from the side, and move each such tree in Z until it meets the soma."
+        advice = "Look at the cell from the side. Repair moves each such tree to meet the soma."
+        severity: Severity = "warning" if neuron.is_dendrite[stems].any() else "info"
+        yield flag(
+            neuron, stems, "z_drift", severity, message, advice, (offset, limits.z_drift_um, "µm")
         )
-        measured = offset.max(), limits.z_drift_um, "µm"
-        yield flag(neuron, neuron.stems[drifted], "z_drift", "warning", message, advice, measured)
 
 
 def steady_slide(neuron: Neuron, limits: Thresholds) -> Flags:
-    """Fit a cone about the soma on top of a plane, since a tilted cell is no fault."""
+    """A drifting focus takes every stem with it. Near a section's face most dendrites run inwards
+    too, but some stay level; and a cell that stands along Z is no slide either."""
     tree = neuron.dendritic_tree
-    if len(tree.stems) < 2:
+    if len(tree.stems) < 2 or np.ptp(tree.xyz, axis=0).argmax() == 2:
         return
-    x, y, z = (tree.xyz - tree.xyz[0]).T
-    outward = np.hypot(x, y)
-    # Near the soma every side has dendrites. Far out, only the apical would speak.
-    reaches = np.sort(np.maximum.reduceat(outward, tree.stems))
-    weight = tree.segment_length * (outward <= reaches[-2])
-    design = np.column_stack([outward, x, y, np.ones(len(x))])
-    normal = (design.T * weight) @ design
-    explained = normal[0, 1:] @ np.linalg.lstsq(normal[1:, 1:], normal[1:, 0])[0]
-    spread = normal[0, 0] - normal[0, 3] ** 2 / max(normal[3, 3], 1e-9)
-    if normal[0, 0] - explained <= 0.3 * spread:
-        return  # The dendrites lie to one side, where a slide and a tilt look alike.
-    slope = np.linalg.lstsq(normal, (design.T * weight) @ z)[0][0]
-    if abs(slope) > limits.z_slide_slope and abs(slope) * reaches[-2] > _MIN_SLIDE_UM:
+    first = np.append(0, tree.stems)[np.searchsorted(tree.stems, np.arange(len(tree)), "right")]
+    x, y, z = (tree.xyz - tree.xyz[first]).T
+    rise, run = (np.add.reduceat(v * tree.segment_length, tree.stems) for v in (z, np.hypot(x, y)))
+    slopes, sideways = rise[run > 0] / run[run > 0], tree.step[tree.stems, :2]
+    is_on_all_sides = (sideways @ sideways[run.argmax()]).min() < 0  # Else it may be a tilt.
+    slope = max(slopes.min(), -slopes.max()) if len(slopes) > 1 and is_on_all_sides else 0
+    if slope > limits.z_slide_slope and np.ptp(z) > _MIN_SLIDE_UM:
         message = (
-            f"The dendrites slide steadily {'up' if slope > 0 else 'down'} in Z on all sides of "
-            f"the soma, by {100 * abs(slope):.0f} µm for every 100 µm outwards."
+            f"Every stem slides {'up' if slopes[0] > 0 else 'down'} in Z as it leaves the soma, by "
+            f"{100 * slope:.0f} µm or more for every 100 µm outwards."
         )
         advice = "Check the stage or focus drive for drift, and retrace or correct Z."
-        measured = abs(slope), limits.z_slide_slope, "µm/µm"
-        yield flag(
-            tree, tree.is_tip & (z * slope > 0), "z_drift", "warning", message, advice, measured
-        )
+        measured = slope, limits.z_slide_slope, "µm/µm"
+        yield flag(tree, tree.is_tip, "z_drift", "warning", message, advice, measured)
 
 
 def jumps(neuron: Neuron, limits: Thresholds) -> Flags:
-    rise = np.abs(neuron.step[:, 2]) * neuron.has_segment
-    # A long step that goes further sideways is coarse tracing, not a slip of the focus.
-    jumped = (rise > limits.z_jump_um) & (rise > np.hypot(*neuron.step[:, :2].T))
-    if jumped.any():
+    if (jumped := jumped_nodes(neuron, limits)).any():
+        rise = np.abs(neuron.step[:, 2])
         severity: Severity = "warning" if (jumped & neuron.is_dendrite).any() else "info"
         message = (
             f"The tracing jumps in Z at {count(jumped.sum(), 'node')}, by up to "
             f"{rise[jumped].max():.0f} µm in one step."
         )
-        advice = "Refocus on these nodes and move what follows them. Jumps add false length."
+        advice = "Jumps add false length. Refocus on these nodes, or let repair close them."
         measured = rise[jumped].max(), limits.z_jump_um, "µm"
         yield flag(neuron, jumped, "z_jump", severity, message, advice, measured)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from venmorph.core.flags import Severity
+from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Neuron
+from venmorph.core.types import Ints, Mask
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 
@@ -65,3 +66,22 @@ def radii(neuron: Neuron, limits: Thresholds) -> Flags:
             advice,
             measured,
         )
+
+
+def inflated(tree: Neuron) -> Ints:
+    """The stems that start as thick as the soma, and are still nearly so well outside it."""
+    soma_radius, stems = tree.radius[0], tree.stems
+    is_wide = (tree.radial_distance > 1.5 * soma_radius) & (tree.radius > max(0.6 * soma_radius, 3))
+    is_inflated: Mask = (np.abs(tree.radius[stems] - soma_radius) < 0.1 * soma_radius) & (
+        tree.sum_below(is_wide)[stems] > 0
+    )
+    return stems[is_inflated]
+
+
+def inflated_stems(neuron: Neuron, _limits: Thresholds) -> Flags:
+    if len(stems := inflated(tree := neuron.dendritic_tree)):
+        message = f"As thick as the soma far outside it: {count(len(stems), 'stem')}."
+        advice = (
+            "Resampling has spread the soma's radius along them. Go back to the file before it."
+        )
+        yield flag(tree, stems, "inflated_stems", "warning", message, advice)

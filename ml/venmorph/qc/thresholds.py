@@ -4,6 +4,9 @@ from pydantic import ConfigDict, Field, PositiveFloat
 
 from venmorph.core.types import Record
 
+# What stands in for a soma whose radius is past the limits.
+TYPICAL_SOMA_RADIUS_UM = 10.0
+
 
 class Thresholds(Record):
     """Settings of the quality checks. A cell with an error flag is `undetermined`.
@@ -18,16 +21,18 @@ class Thresholds(Record):
     model_config = ConfigDict(allow_inf_nan=False)
 
     z_drift_um: PositiveFloat = 9
-    """How far above or below the soma's surface a stem may start. Focus is good to a few µm."""
+    """How far above or below the soma's surface a stem may start. Focus is good to a few µm. The
+    tracing's usual step is allowed, if that is longer."""
     z_slide_slope: PositiveFloat = 0.45
-    """How steeply dendrites may move in Z, all one way, as they leave the soma. A soma near the
-    section's face gives a gentler slope by itself."""
+    """How steeply the most level stem may move in Z, when all go one way."""
     z_jump_um: PositiveFloat = 30
-    """The longest step in Z between two nodes. It is NeuroM's limit too."""
+    """The longest step in Z between two nodes. It is NeuroM's limit too. Twice the tracing's usual
+    step is allowed, if that is longer."""
     flat_um: PositiveFloat = 1
     """The least extent in Z. One dendrite is thicker than this."""
     stem_gap_um: PositiveFloat = 25
-    """How far beside the soma a stem may start. A spindle saved as a sphere leaves about 15 µm."""
+    """How far beside the soma a stem may start. A spindle saved as a sphere leaves about 15 µm.
+    Twice the usual step is allowed here too."""
     min_soma_radius_um: PositiveFloat = 2.5
     """The smallest believable soma: a neuron's nucleus is larger."""
     max_soma_radius_um: PositiveFloat = 30
@@ -51,7 +56,7 @@ class Thresholds(Record):
     max_mean_diameter_um: PositiveFloat = 8
     """The largest believable mean diameter of the dendrites. The study's largest is 4.6 µm."""
     max_forks_per_mm: PositiveFloat = 20
-    """The densest believable branching. The study's sound rows have 17 at most, and its 18
-    suspect rows 25 or more."""
+    """The densest believable branching, where a quarter of the tips are twigs under 4 µm. The
+    study's sound rows have 17 at most, and its 18 suspect rows 25 or more."""
     min_dendrite_length_um: PositiveFloat = 300
     """The least dendrite of a well-stained cell. The study's sparsest has about 420 µm."""

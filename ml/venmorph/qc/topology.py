@@ -4,6 +4,7 @@ import numpy as np
 
 from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.qc.common import Flags, flag
 from venmorph.qc.thresholds import Thresholds
 
@@ -23,18 +24,31 @@ def loose_pieces(neuron: Neuron, _limits: Thresholds) -> Flags:
             f"{'neurite' if has_dendrite else 'axon'}, {length:.0f} µm in all. Loose pieces count "
             "in the morphometrics but not in the verdict."
         )
-        advice = "Join each piece to its branch, or delete it if it belongs to another cell."
+        advice = (
+            "Repair joins a piece where one place is clearly right. Delete any of another cell."
+        )
         measured = len(starts), 0, "pieces"
         yield flag(neuron, starts, "detached_neurite", severity, message, advice, measured)
 
 
+def gaps_um(neuron: Neuron, nodes: Ints) -> Floats:
+    """How far beside the soma some nodes lie, in X and Y."""
+    extent = neuron.soma.extent_um(neuron.radius[0]) if neuron.soma else np.inf
+    return np.asarray(np.hypot(*(neuron.xyz[nodes] - neuron.xyz[0])[:, :2].T) - extent)
+
+
+def distant(neuron: Neuron, limits: Thresholds) -> Ints:
+    gap = gaps_um(neuron, neuron.stems)
+    return neuron.stems[gap > max(limits.stem_gap_um, 2 * neuron.spacing_um)]
+
+
+def doubled(neuron: Neuron) -> Mask:
+    return np.asarray(neuron.has_segment & (neuron.segment_length == 0) & ~neuron.is_copy_of_fork)
+
+
 def distant_stems(neuron: Neuron, limits: Thresholds) -> Flags:
-    if neuron.soma is None:
-        return
-    extent = max(neuron.radius[0], (neuron.soma.length_um or 0) / 2)
-    gap = np.hypot(*neuron.step[neuron.stems, :2].T) - extent
-    if (distant := gap > limits.stem_gap_um).any():
-        stems = neuron.stems[distant]
+    if len(stems := distant(neuron, limits)):
+        gap = gaps_um(neuron, stems)
         severity: Severity = "warning" if neuron.is_dendrite[stems].any() else "info"
         message = (
             f"Counted as leaving the soma but starting up to {gap.max():.0f} µm from it: "
@@ -49,10 +63,14 @@ def dense_branching(neuron: Neuron, limits: Thresholds) -> Flags:
     forks = neuron.is_fork & neuron.is_dendrite
     n_forks = (neuron.n_children[forks] - 1).sum()
     length_mm = neuron.segment_length[neuron.is_dendrite].sum() / 1000
-    if n_forks >= MIN_FORKS_FOR_DENSITY and n_forks > limits.max_forks_per_mm * length_mm > 0:
+    # Purkinje cells and young neurons fork as densely, but into true branches.
+    has_twigs = (
+        4 * (neuron.starts_a_spine & neuron.is_dendrite).sum() >= n_forks >= MIN_FORKS_FOR_DENSITY
+    )
+    if has_twigs and n_forks > limits.max_forks_per_mm * length_mm > 0:
         message = (
-            f"The dendrites fork {n_forks / length_mm:.0f} times a millimetre, too often for a "
-            "cortical neuron. Spines may be traced as branches, or the nodes joined wrongly."
+            f"The dendrites fork {n_forks / length_mm:.0f} times a millimetre, many of them into "
+            "twigs. Spines may be traced as branches, or the nodes joined wrongly."
         )
         advice = "Export without spines, or go back to the file as it was before conversion."
         measured = n_forks / length_mm, limits.max_forks_per_mm, "forks/mm"
@@ -70,7 +88,7 @@ def multifurcations(neuron: Neuron, _limits: Thresholds) -> Flags:
 
 
 def duplicate_points(neuron: Neuron, _limits: Thresholds) -> Flags:
-    if (doubled := neuron.has_segment & (neuron.segment_length == 0)).any():
-        message = f"Lying exactly on the node before: {count(doubled.sum(), 'node')}."
-        advice = "They add no length. Delete them if another program objects."
-        yield flag(neuron, doubled, "duplicate_point", "info", message, advice)
+    if (repeated := doubled(neuron)).any():
+        message = f"Lying exactly on the node before: {count(repeated.sum(), 'node')}."
+        advice = "They add no length. Repair drops them."
+        yield flag(neuron, repeated, "duplicate_point", "info", message, advice)

@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from venmorph.core.types import Floats
-from venmorph.render.drawing import to_png
 from venmorph.render.fonts import font
 from venmorph.render.views import SIZE_PX, VIEWS
 
@@ -57,6 +56,11 @@ def _levels(values: Floats, n_levels: int) -> np.typing.NDArray[np.uint8]:
     small = Image.fromarray((values * (n_levels - 1) + 0.5).astype(np.float32))
     large = small.resize((PICTURE_PX, PICTURE_PX), Image.Resampling.BILINEAR)
     return np.asarray(large).astype(np.uint8)
+
+
+def to_png(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
 
 
 def to_data_uri(png: bytes) -> str:

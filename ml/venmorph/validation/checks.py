@@ -1,11 +1,12 @@
 """The quality checks on real cells."""
 
+from collections import Counter
 from pathlib import Path
 
 from venmorph.api import check
 from venmorph.core.neuron import Neuron
 from venmorph.io.markdown import table
-from venmorph.training.real_cells import other_labs_cells
+from venmorph.training.real_cells import corpus_cells, other_labs_cells
 from venmorph.validation.common import share
 from venmorph.validation.retracing import with_stem_moved
 
@@ -38,3 +39,12 @@ def z_drift_and_cut_apical(data: Path) -> str:
         ["`cut_apical`", "Balanced accuracy", f"{balanced:.2f}"],
     ]
     return table(["Check", "Case", "Result"], rows)
+
+
+def warnings_on_the_corpus(data: Path) -> str:
+    raised = [
+        {f.code for f in check(c.neuron).qc if f.severity != "info"} for c in corpus_cells(data)
+    ]
+    commonest = Counter(code for codes in raised for code in sorted(codes)).most_common()
+    rows = [[f"`{code}`", share(code in codes for codes in raised)] for code, _ in commonest]
+    return table(["Warning", "Cells"], [*rows, ["Any", share(map(bool, raised))]])

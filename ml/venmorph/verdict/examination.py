@@ -1,6 +1,6 @@
 """All that is found out about a cell before any vote. Checks, measures and verdicts share it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,11 +38,7 @@ class Examination:
             return cell
         best = self.prepared.stems[int(np.argmax(self.prepared.apical_scores))]
         is_apical = self.prepared.has_apical and not carries_axon(cell, best)
-        return typed_as_apical(cell, best) if is_apical else cell
-
-    @property
-    def apical_is_inferred(self) -> bool:
-        return self.neuron is not self.as_read
+        return replace(typed_as_apical(cell, best), apical_is_inferred=True) if is_apical else cell
 
     @cached_property
     def flags(self) -> tuple[Flag, ...]:

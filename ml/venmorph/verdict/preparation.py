@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from venmorph.core.edits import prune, resample
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.models.prepared import PreparedCell
 from venmorph.models.table import TableModel
 from venmorph.qc import Thresholds
+from venmorph.qc.thresholds import TYPICAL_SOMA_RADIUS_UM
 
-SPINE_UM = 4.0
 # Closer nodes record the tremor of the tracer's hand, which makes a stem look thicker.
 FINEST_SPACING_UM = 5.0
-TYPICAL_SOMA_RADIUS_UM = 10.0
 
 
 def prepare(
@@ -21,11 +20,7 @@ def prepare(
 ) -> PreparedCell:
     """The dendritic tree without spines or tremor, and with a typical soma if its own is absurd."""
     tree, limits = neuron.dendritic_tree, thresholds or Thresholds()
-    starts, ends = tree.section_starts, tree.section_ends
-    chord = norm(tree.xyz[ends] - tree.xyz[tree.parent[starts]])
-    is_spine = np.zeros(len(tree), bool)
-    is_spine[starts] = tree.is_tip[ends] & tree.has_segment[starts] & (chord < SPINE_UM)
-    tree = prune(tree, is_spine)
+    tree = prune(tree, tree.starts_a_spine)
     if 0 < tree.segment_length.sum() < FINEST_SPACING_UM * tree.has_segment.sum():
         tree = resample(tree, FINEST_SPACING_UM)
     if not limits.min_soma_radius_um <= tree.radius[0] <= limits.max_soma_radius_um:

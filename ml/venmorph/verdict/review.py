@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from venmorph.core.flags import beside
 from venmorph.core.types import Floats
 from venmorph.labels import OTHER, PYRAMIDAL, VON_ECONOMO
+from venmorph.qc.thresholds import TYPICAL_SOMA_RADIUS_UM
 from venmorph.verdict.criteria import OF_THE_SOMA, overall
 from venmorph.verdict.examination import Examination
-from venmorph.verdict.preparation import TYPICAL_SOMA_RADIUS_UM
 from venmorph.verdict.wording import decisive_sentences, score_of
 
 SURE_FROM = 0.7

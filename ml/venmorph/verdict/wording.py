@@ -26,7 +26,7 @@ def summarise(decision: Decision, seen: Examination) -> str:
     if VON_ECONOMO in scores:
         scored += f", {score_of(VON_ECONOMO, scores[VON_ECONOMO])}"
     if label == PYRAMIDAL and poles:
-        return f"A pyramidal cell ({scored}). {_pyramidal_form(poles, seen.apical_is_inferred)}"
+        return f"A pyramidal cell ({scored}). {_pyramidal_form(poles)}"
     if label == OTHER and poles and not seen.prepared.has_apical:
         neither = "Neither a von Economo neuron nor" if VON_ECONOMO in scores else "Not"
         return f"{neither} a pyramidal cell ({scored}). {_other_form(poles)}"
@@ -49,13 +49,14 @@ def decisive_sentences(criteria: dict[str, Criterion], status: str) -> list[str]
     return [criteria[name].sentence for name in names if criteria[name].status == status]
 
 
-def _pyramidal_form(poles: Poles, is_inferred: bool) -> str:
+def _pyramidal_form(poles: Poles) -> str:
     apical = poles.apical
     if not apical.is_typed_apical:
         return _stems(poles)
     skirt = [s for s in (poles.basal, *poles.rest) if not s.is_typed_apical]
     sentence = (
-        f"Its apical dendrite{', recognised by its form,' * is_inferred} starts "
+        f"Its apical dendrite{', recognised by its form,' * poles.neuron.apical_is_inferred} "
+        "starts "
         f"{apical.diameter_um(0, 40):.1f} µm thick and is traced to {apical.reach_um:.0f} µm from "
         "the soma."
     )

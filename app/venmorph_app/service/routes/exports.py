@@ -43,7 +43,7 @@ def _cell_report(service: Service, job_id: str, number: int) -> str:
         "cell.html",
         result=result,
         titles={seat.key: seat.title for seat in service.models.manifest.voters},
-        figure=figure(service.neuron(job_id, number), "xy").svg(),
+        figure=to_data_uri(figure(service.neuron(job_id, number), "xy", "png")),
         criteria=to_data_uri(criteria_figure(service.neuron(job_id, number), "png")),
         reviews=[review for review in service.reviews.of_job(job_id) if review.cell == number],
         methods=reports.methods(

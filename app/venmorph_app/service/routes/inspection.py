@@ -1,19 +1,25 @@
 """What the page draws of one cell of a job."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
 
-from venmorph.core.edits import resample
+from venmorph import api
+from venmorph.core.edits import thinned
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Record
 from venmorph.morphometry.sholl import sholl_profile
+from venmorph.render.cells import FROM_ABOVE, FROM_THE_SIDE, Panel, by_type
 from venmorph.render.charts import saved
 from venmorph.render.criteria import criteria_panel
-from venmorph.render.drawing import Drawing, to_png
 from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
 from venmorph.render.plates import plate
+from venmorph.render.thumbnail import thumbnail_png
+from venmorph.repair import REPAIRS, Repair
+from venmorph.results import Repaired
 from venmorph.verdict.examination import Examination
 from venmorph_app.service.context import CellNumber, Context, JobId
 from venmorph_app.service.problems import answers_with, documented
@@ -21,7 +27,6 @@ from venmorph_app.service.problems import answers_with, documented
 router = APIRouter(
     prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503)
 )
-_MAX_DRAWN_NODES = 30_000
 Picture = Literal["png", "svg"]
 _MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
@@ -63,12 +68,6 @@ def _geometry(neuron: Neuron) -> Geometry:
     )
 
 
-def thinned(neuron: Neuron) -> Neuron:
-    length = neuron.segment_length.sum()
-    is_dense = len(neuron) > _MAX_DRAWN_NODES and length > 0
-    return resample(neuron, length / _MAX_DRAWN_NODES) if is_dense else neuron
-
-
 @router.get("/views")
 def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]:
     """The network's three views without their heatmaps, as PNG data URIs."""
@@ -79,8 +78,7 @@ def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]
 @router.get("/thumbnail.png", **answers_with("image/png"))
 async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
     """A small picture for a table."""
-    drawing = await service.compute(lambda: Drawing.fit(service.neuron(job_id, number), (128, 128)))
-    png = await service.compute(lambda: to_png(drawing.image(scale_bar=False)))
+    png = await service.compute(lambda: thumbnail_png(thinned(service.neuron(job_id, number))))
     return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
 
 
@@ -89,10 +87,8 @@ async def figure_file(
     service: Context, job_id: JobId, number: CellNumber, format: Picture, plane: Plane = "xy"
 ) -> Response:
     """The cell with true diameters and a scale bar: editable lines, or 17 cm at 300 dpi."""
-    drawing = await service.compute(lambda: figure(service.neuron(job_id, number), plane))
-    if format == "svg":
-        return Response(await service.compute(drawing.svg), media_type="image/svg+xml")
-    return Response(await service.compute(lambda: to_png(drawing.image())), media_type="image/png")
+    picture = await service.compute(lambda: figure(service.neuron(job_id, number), plane, format))
+    return Response(picture, media_type=_MEDIA_TYPES[format])
 
 
 @router.get("/criteria.{format}", **answers_with(*_MEDIA_TYPES.values()))
@@ -109,7 +105,22 @@ def criteria_figure(neuron: Neuron, format: str) -> bytes:
     return saved(plate([criteria_panel(seen.neuron, seen.poles, "")]), format, dpi=200)
 
 
-def figure(neuron: Neuron, plane: str) -> Drawing:
-    axes = (0, 1) if plane == "xy" else (0, 2)
-    width, height = np.ptp(neuron.xyz[:, axes], axis=0) + 1e-6
-    return Drawing.fit(thinned(neuron), (2000, int(2000 * np.clip(height / width, 0.4, 1.2))), axes)
+def figure(neuron: Neuron, plane: str, format: str) -> bytes:
+    cell = thinned(Examination(neuron).neuron)
+    basis = FROM_ABOVE if plane == "xy" else FROM_THE_SIDE
+    return saved(plate([Panel(cell, basis, "", by_type(cell))]), format)
+
+
+@router.post("/repair")
+async def repair(
+    service: Context,
+    job_id: JobId,
+    number: CellNumber,
+    repairs: Annotated[list[Repair] | None, Query()] = None,
+) -> Repaired:
+    """A repaired copy of the cell. Nothing is stored, and the job stays as it is."""
+    upload, options = await run_in_threadpool(service.store.upload, job_id, number)
+    work = partial(
+        api.repair, options=options, thresholds=service.settings.qc, models=service.models
+    )
+    return await service.compute(lambda: work(upload, repairs or REPAIRS))

@@ -9,7 +9,8 @@ from fastapi import APIRouter, Query, Request
 from venmorph import api
 from venmorph.io import ReadOptions, Upload, limits
 from venmorph.io.reader import load
-from venmorph.results import Classification, Measurement, QualityReport
+from venmorph.repair import REPAIRS, Repair
+from venmorph.results import Classification, Measurement, QualityReport, Repaired
 from venmorph_app.service.context import Context, Service, T
 from venmorph_app.service.problems import documented
 from venmorph_app.service.uploads import file_form, received_files
@@ -21,6 +22,11 @@ _FORM_OVERHEAD_BYTES = 1_000_000
 class MeasureOptions(ReadOptions):
     convention: api.Convention = "standard"
     """lmeasure gives the study's 35 columns, with their quirks."""
+
+
+class RepairOptions(ReadOptions):
+    repairs: list[Repair] = list(REPAIRS)
+    """Which to make; repeat the name for several. A z_shrinkage is undone too."""
 
 
 @router.post("/classify", openapi_extra=file_form(many=False))
@@ -49,6 +55,15 @@ async def qc(
 ) -> QualityReport:
     """Check the file for faults."""
     return await _on_file(request, service, options, api.check)
+
+
+@router.post("/repair", openapi_extra=file_form(many=False))
+async def repair(
+    request: Request, service: Context, options: Annotated[RepairOptions, Query()]
+) -> Repaired:
+    """Mend the faults that leave no doubt. The answer holds the new SWC file and a log."""
+    work = partial(api.repair, repairs=options.repairs, models=service.models)
+    return await _on_file(request, service, options, work)
 
 
 async def _on_file(

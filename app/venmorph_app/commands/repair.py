@@ -1,0 +1,118 @@
+"""`venmorph repair`: mended copies of files, with a log."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from venmorph.api import repair
+from venmorph.core.flags import count
+from venmorph.core.neuron import Neuron
+from venmorph.io import ReadOptions
+from venmorph.io.sheets import csv_line
+from venmorph.models.folder import load_models
+from venmorph.qc import Thresholds
+from venmorph.render.heatmap import from_data_uri
+from venmorph.repair import REPAIRS, Repair
+from venmorph.results import Repaired, State
+from venmorph_app.commands import common
+from venmorph_app.commands.common import add_path, emit
+from venmorph_app.file_names import printable
+from venmorph_app.outcomes import Refusal
+from venmorph_app.result_table import describe_error, rounded
+from venmorph_app.settings import Settings
+
+_COMPARED = ("label", "p_von_economo", "dendrite_length_um", "total_length_um")
+_COLUMNS = [
+    *[
+        "file_name",
+        "written_as",
+        "repair",
+        "size_um",
+        "change",
+        "node",
+        "tree",
+        "x_um",
+        "y_um",
+        "z_um",
+    ],
+    *(f"{key}_{when}" for key in (*_COMPARED, "warnings") for when in ("before", "after")),
+    "error",
+]
+
+
+def add_to(subparsers: common.Subparsers) -> None:
+    parser = subparsers.add_parser("repair", help="write mended copies, and a log of the changes")
+    common.add_file_options(parser)
+    add_path(parser, "--out", "DIR", "for NAME.swc, NAME_repair.png and repairs.csv", required=True)
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=[*REPAIRS, "z_shrinkage"],
+        help="make just this repair; may be repeated",
+    )
+    add_path(parser, "--model", "DIR", "your own model folder, for the verdicts")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    entries, model = common.find_files(args), args.model or Settings().model
+    load_models(model)  # A faulty folder is one error, not one for each file.
+    folder = common.OutputFolder(args.out, (entry.path for entry in entries))
+    chosen = [name for name in REPAIRS if name in (args.only or REPAIRS)]
+    # Repair undoes the shrinkage itself, so that the log and "before" show it.
+    stretch, args.z_shrinkage = ReadOptions(z_shrinkage=args.z_shrinkage), 1
+    work = partial(_repair, chosen, stretch, common.thresholds(args), model)
+    lines, any_refused = [csv_line(_COLUMNS)], False
+    for outcome in common.for_each_cell(args, entries, work):
+        if isinstance(outcome, Refusal):
+            any_refused, cause = True, describe_error(outcome.error.model_dump())
+            lines.append(csv_line([outcome.name, *[None] * (len(_COLUMNS) - 2), cause]))
+            emit(printable(f"{outcome.name}: refused: {cause}") + "\n")
+            continue
+        picture = {"_repair.png": from_data_uri(outcome.picture)} if outcome.picture else {}
+        written = folder.write(outcome.name, {".swc": outcome.swc.encode()} | picture)[0]
+        lines += map(csv_line, _rows(outcome, written.name))
+        emit(_report(outcome, written))
+    emit(f"The log is in {folder.write('repairs', {'.csv': ''.join(lines).encode()})[0]}\n")
+    return int(any_refused)
+
+
+def _repair(
+    chosen: Sequence[Repair],
+    options: ReadOptions,
+    thresholds: Thresholds,
+    model: Path | None,
+    cell: Neuron,
+    name: str,
+) -> Repaired:
+    return repair(
+        cell, chosen, options=options, thresholds=thresholds, models=load_models(model), name=name
+    )
+
+
+def _warnings(state: State) -> str:
+    return " ".join(dict.fromkeys(flag.code for flag in state.qc if flag.severity != "info"))
+
+
+def _rows(cell: Repaired, written_as: str) -> Iterator[list[object]]:
+    """One for each change, or one for a cell with none."""
+    states = (cell.before, cell.after)
+    compared = [rounded(getattr(state, key)) for key in _COMPARED for state in states]
+    changes = [
+        [c.repair, c.size_um, c.message, c.node, c.tree, *c.position_um] for c in cell.changes
+    ]
+    for change in changes or [[None] * 8]:
+        yield [cell.name, written_as, *change, *compared, *map(_warnings, states), None]
+
+
+def _report(cell: Repaired, written: Path) -> str:
+    lines = [f"{cell.name}: {count(len(cell.changes), 'change')}, written to {written}"]
+    lines += [f"  {c.tree or 'soma'}, {c.node}: {c.message}" for c in cell.changes]
+    for when, state in (("before", cell.before), ("after", cell.after)) if cell.changes else ():
+        score = "" if state.p_von_economo is None else f" (VEN score {state.p_von_economo:.2f})"
+        lines.append(
+            f"  {when}: {state.label}{score}, {state.dendrite_length_um:.0f} µm of dendrite"
+        )
+    lines += [f"  still flagged: {left}"] if (left := _warnings(cell.after)) else []
+    return "".join(printable(line) + "\n" for line in lines)
