@@ -1,6 +1,7 @@
 """The `venmorph` command."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -11,9 +12,9 @@ from importlib.metadata import version
 from pydantic import ValidationError
 
 from venmorph.errors import VenmorphError
-from venmorph_app.outcomes import invalid_fields
+from venmorph_app.settings import invalid_fields
 
-_COMMANDS = "serve classify measure qc repair plot compare fetch train study somata layers"
+_COMMANDS = "serve classify measure sholl qc repair plot compare fetch train study somata layers"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for command in _COMMANDS.split():
         import_module(f"venmorph_app.commands.{command}").add_to(subparsers)
     args = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write its own code page to a file.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("venmorph").setLevel(logging.INFO)
     try:

@@ -1,7 +1,8 @@
 """Every setting, read from VENMORPH_* variables. docs/deployment.md has them in one table."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -39,3 +40,8 @@ class Settings(BaseSettings):
     @classmethod
     def _split(cls, value: object) -> object:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+def invalid_fields(errors: Iterable[Any]) -> str:
+    """Pydantic's findings on options, as one line."""
+    return "; ".join(f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in errors)

@@ -5,6 +5,7 @@ import os
 from venmorph.api import check, classify, measure, repair
 from venmorph.errors import ModelError, ReadError, TooLargeError, VenmorphError
 from venmorph.io import ReadOptions, Upload, read, read_cells
+from venmorph.many import classify_all, compare, measure_all, plot, report, sholl, write
 from venmorph.models.folder import Models
 from venmorph.qc import Thresholds
 
@@ -23,8 +24,15 @@ __all__ = [
     "VenmorphError",
     "check",
     "classify",
+    "classify_all",
+    "compare",
     "measure",
+    "measure_all",
+    "plot",
     "read",
     "read_cells",
     "repair",
+    "report",
+    "sholl",
+    "write",
 ]

@@ -42,7 +42,7 @@ def classify(
     Parameters
     ----------
     source
-        A path, an `Upload`, a `Neuron`, or a NeuroM or MorphIO morphology.
+        A path, an `Upload`, a DataFrame of nodes, or a venmorph, NeuroM, MorphIO or navis neuron.
     options
         The file's units and Z shrinkage.
     thresholds
@@ -63,8 +63,10 @@ def classify(
     >>> result.label, result.classical_criteria, result.review
     ('von_economo', 'met', ())
     """
+    if not isinstance(models, Models | None):
+        raise VenmorphError("The models must come from Models.load(folder).")
     seen = Examination(read(source, options), thresholds)
-    return judge(seen, name or _name(source), models or load_models(None), heatmaps)
+    return judge(seen, name or name_of(source), models or load_models(None), heatmaps)
 
 
 def measure(
@@ -90,10 +92,11 @@ def measure(
         dict(lmeasure(seen.neuron)) if convention == "lmeasure" else morphometrics(seen.neuron)
     )
     return Measurement(
-        name=name or _name(source),
+        name=name or name_of(source),
         convention=convention,
         morphometrics=values,
         qc=tuple(flag for flag in seen.flags if flag.severity != "info"),
+        info=tuple(flag for flag in seen.flags if flag.severity == "info"),
     )
 
 
@@ -113,7 +116,7 @@ def check(
     ('z_drift', 'warning')
     """
     flags = Examination(read(source, options), thresholds).flags
-    return QualityReport(name=name or _name(source), qc=flags)
+    return QualityReport(name=name or name_of(source), qc=flags)
 
 
 def repair(
@@ -136,8 +139,8 @@ def repair(
     Examples
     --------
     >>> mended = venmorph.repair(examples / "synthetic_z_drift.swc")
-    >>> [change.repair for change in mended.changes], mended.after.qc
-    (['z_drift'], ())
+    >>> [change.repair for change in mended.changes], mended.after.qc[0].code
+    (['z_drift'], 'repaired')
     """
     if unknown := sorted(set(repairs) - set(REPAIRS)):
         raise VenmorphError(
@@ -148,7 +151,7 @@ def repair(
     if any(flag.code == "multiple_somata" for flag in given.repairs):
         raise ReadError("The file holds several cells, and repair would keep one. Split it first.")
     mended, changes = mend(given, repairs, thresholds or Thresholds(), options.z_shrinkage)
-    swc = format_swc(mended, header_for(changes))
+    swc = format_swc(mended, header_for(given, changes))
 
     def state_of(cell: Source) -> State:
         result = classify(cell, thresholds=thresholds, models=models, heatmaps=False)
@@ -165,7 +168,7 @@ def repair(
         drawn = to_data_uri(repair_png(given, mended, changes))
     before, after = state_of(given), state_of(Upload("repaired.swc", swc.encode()))
     return Repaired(
-        name=name or _name(source),
+        name=name or name_of(source),
         changes=changes,
         before=before,
         after=after,
@@ -174,7 +177,8 @@ def repair(
     )
 
 
-def _name(source: Source) -> str:
+def name_of(source: Source, nameless: str = "cell") -> str:
     if isinstance(source, str | os.PathLike):
         return Path(source).name
-    return source.name if isinstance(source, Upload) else "cell"
+    name = None if hasattr(source, "columns") else getattr(source, "name", None)
+    return name if isinstance(name, str) and name else nameless

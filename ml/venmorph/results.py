@@ -1,6 +1,8 @@
 """The results: the same from the library, the command line and HTTP."""
 
-from typing import Literal
+from collections.abc import Iterable
+from html import escape
+from typing import Any, Literal
 
 from venmorph.core.flags import Flag
 from venmorph.core.types import Record
@@ -89,6 +91,20 @@ class Classification(Record):
     """For each view, Grad-CAM for the vote as a PNG data URI. Lists of results leave it out."""
     model_version: str
 
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        shown = self.model_dump(include={"name", "label", "p_von_economo", "classical_criteria"})
+        return [*shown.items(), ("review", len(self.review)), ("qc", _codes(self.qc))]
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        reasons = "".join(f"<li>{escape(reason)}</li>" for reason in self.review)
+        pictures = "".join(
+            f'<img src="{escape(uri)}" width="224">' for uri in self.heatmaps.values()
+        )
+        return (
+            f"<p><b>{escape(self.name)}</b>: {escape(self.summary)}</p><ul>{reasons}</ul>{pictures}"
+        )
+
 
 class Measurement(Record):
     """The morphometrics of one cell."""
@@ -98,6 +114,15 @@ class Measurement(Record):
     morphometrics: Morphometrics
     qc: tuple[Flag, ...]
     """The errors and warnings that bear on these numbers."""
+    info: tuple[Flag, ...] = ()
+    """The other flags, such as that of an apical dendrite with no tuft."""
+
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        return [
+            ("name", self.name),
+            ("morphometrics", len(self.morphometrics)),
+            ("qc", _codes(self.qc)),
+        ]
 
 
 class QualityReport(Record):
@@ -105,6 +130,9 @@ class QualityReport(Record):
 
     name: str
     qc: tuple[Flag, ...]
+
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        return [("name", self.name), ("qc", _codes(self.qc))]
 
 
 class Change(Record):
@@ -143,3 +171,14 @@ class Repaired(Record):
     """By the INCF specification, in micrometres, with the changes in its header."""
     picture: str | None = None
     """Before and after, as a PNG data URI, if anything changed."""
+
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        return [
+            ("name", self.name),
+            ("changes", len(self.changes)),
+            ("left", _codes(self.after.qc)),
+        ]
+
+
+def _codes(flags: Iterable[Flag]) -> list[str]:
+    return [flag.code for flag in flags]

@@ -109,7 +109,7 @@ def test_a_flag_marks_its_nodes_and_can_be_repaired(page, server):
     expect(page.get_by_role("row", name="Warnings")).to_have_text("Warningsz driftnone")
     assert "# z_drift at the input's" in downloaded(page, "Repaired file (SWC)").read_text()
     press(page, "Score it as a new job")
-    expect(page.get_by_text("No check found a fault.")).to_be_visible()
+    expect(page.get_by_text("This file was repaired: z_drift (1).")).to_be_visible()
 
 
 @pytest.mark.parametrize(

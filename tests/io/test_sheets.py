@@ -2,7 +2,8 @@ import pytest
 
 from venmorph import ReadError
 from venmorph.io.name_matching import NameIndex
-from venmorph.io.sheets import csv_line, read_sheet
+from venmorph.io.sheets import read_sheet
+from venmorph.io.tables import csv_line
 
 
 def test_names_match_loosely_but_never_across_folders():

@@ -35,7 +35,9 @@ def test_each_fault_is_mended_logged_and_left_alone_unless_chosen(name, repair, 
         pytest.approx(size_um, abs=1),
         node,
     )
-    assert repair in {flag.code for flag in result.before.qc} and result.after.qc == ()
+    assert repair in {flag.code for flag in result.before.qc} and [
+        f.code for f in result.after.qc
+    ] == ["repaired"]
     assert outline(parse(result.swc)) == pytest.approx(outline(parse(CLEAN)), rel=0.002)
     assert f"# {repair} at the input's {node}" in result.swc and result.swc.isascii()
     assert repaired(parse(result.swc)).changes == ()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from helpers import DATA, needs_data, require_torch, slow
-from venmorph.io.sheets import csv_line
+from venmorph.io.tables import csv_line
 from venmorph.morphometry.lmeasure import COLUMNS
 from venmorph.study.protocol import SET_SIZE, rank_variables
 from venmorph.verdict.preparation import prepare

@@ -6,7 +6,8 @@ from scipy.spatial import ConvexHull
 from scipy.stats import kurtosis, skew
 
 from helpers import DATA, needs_data
-from venmorph.io.sheets import csv_line, read_sheet
+from venmorph.io.sheets import read_sheet
+from venmorph.io.tables import csv_line
 from venmorph.tissue.layers.depth import cortical_depth, otsu_threshold
 from venmorph.tissue.layers.neighbourhoods import neighbourhood_features
 

@@ -9,7 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from helpers import DATA, needs_data, require_torch, slow
-from venmorph.io.sheets import csv_line, read_sheet
+from venmorph.io.sheets import read_sheet
+from venmorph.io.tables import csv_line
 from venmorph.tissue.somata.counting import in_counting_frames
 from venmorph.tissue.somata.matching import match, tally
 

@@ -3,7 +3,7 @@
 import argparse
 import json
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ from venmorph.core.neuron import Neuron
 from venmorph.core.types import Record
 from venmorph.errors import VenmorphError
 from venmorph.io.archives import Entry
+from venmorph.io.file_names import printable
+from venmorph.io.tables import Table
 from venmorph.models.folder import load_models
+from venmorph.paper.tables import verdict_columns, verdict_row
 from venmorph.qc import Thresholds
 from venmorph.render.heatmap import from_data_uri
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_path, emit
-from venmorph_app.file_names import printable
-from venmorph_app.result_table import csv_header, csv_row, describe_error
 from venmorph_app.settings import Settings
 
 
@@ -30,6 +31,7 @@ def add_to(subparsers: common.Subparsers) -> None:
     add_path(parser, "--out", "DIR", "write the heatmaps here")
     add_path(parser, "--model", "DIR", "your own model folder")
     parser.add_argument("--server", metavar="URL", help="run as a job there; see VENMORPH_API_KEY")
+    common.add_save_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -38,25 +40,31 @@ def run(args: argparse.Namespace) -> int:
     pictures = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
     results = _on_server(args, entries) if args.server else _here(args, entries)
     width = min(max(len(entry.name) for entry in entries) + 3 * args.split, 60)
-    formats: dict[str, tuple[str, Callable[[dict[str, Any]], str]]] = {
-        "table": (
-            f"{'name':<{max(width, 4)}}  label         p(VEN)  criteria        flags\n",
-            partial(_table_row, width),
-        ),
-        "csv": (csv_header(), csv_row),
-        "ndjson": ("", lambda result: json.dumps(result) + "\n"),
-    }
-    header, row = formats[args.format]
-    any_refused = False
-    for result in results:
-        heatmaps = result.pop("heatmaps", {})
-        if pictures and heatmaps:
-            files = {f"_{view}.png": from_data_uri(uri) for view, uri in heatmaps.items()}
-            pictures.write(result["name"], files)
-        emit(header + row(result))
-        header = ""
-        any_refused |= "error" in result
-    return int(any_refused)
+    n_refused = 0
+
+    def with_heatmaps_written() -> Iterator[dict[str, Any]]:
+        nonlocal n_refused
+        for result in results:
+            heatmaps = result.pop("heatmaps", {})
+            if pictures and heatmaps:
+                files = {f"_{view}.png": from_data_uri(uri) for view, uri in heatmaps.items()}
+                pictures.write(result["name"], files)
+            n_refused += "error" in result
+            yield result
+
+    if args.save or args.format == "csv":
+        rows = map(verdict_row, with_heatmaps_written())
+        common.print_or_save(Table(verdict_columns(), rows), args.save)
+    else:
+        header = f"{'name':<{max(width, 4)}}  label         p(VEN)  criteria        flags\n"
+        for result in with_heatmaps_written():
+            emit(
+                header + _table_row(width, result)
+                if args.format == "table"
+                else json.dumps(result) + "\n"
+            )
+            header = ""
+    return int(n_refused > 0)
 
 
 def _here(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[str, Any]]:
@@ -85,7 +93,7 @@ def _on_server(args: argparse.Namespace, entries: list[Entry]) -> Iterator[dict[
 def _table_row(width: int, result: dict[str, Any]) -> str:
     name = f"{printable(result['name']):<{max(width, 4)}}"
     if "error" in result:
-        return f"{name}  refused       {printable(describe_error(result['error']))}\n"
+        return f"{name}  refused       {printable(verdict_row(result)['error'])}\n"
     p = result["p_von_economo"]
     flags = " ".join(dict.fromkeys(flag["code"] for flag in result["qc"]))
     line = (

@@ -4,7 +4,6 @@ import argparse
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
@@ -14,12 +13,13 @@ from tqdm import tqdm
 from venmorph.core.neuron import Neuron
 from venmorph.core.parallel import in_processes
 from venmorph.errors import VenmorphError
-from venmorph.io import ReadOptions, read, read_cells
-from venmorph.io.archives import Entry, Listing, Loader, numbered
+from venmorph.io import ReadOptions
+from venmorph.io.archives import Entry, Listing, Loader
+from venmorph.io.batch import Refusal, Result, Task
+from venmorph.io.file_names import printable, safe_stem
 from venmorph.io.formats import TITLES
+from venmorph.io.tables import Table
 from venmorph.qc import Thresholds
-from venmorph_app.file_names import printable, safe_stem
-from venmorph_app.outcomes import Refusal, Result, or_refusal
 from venmorph_app.settings import Settings
 
 if TYPE_CHECKING:
@@ -102,33 +102,74 @@ def find_files(args: argparse.Namespace) -> list[Entry]:
     return listing.entries
 
 
-@dataclass(frozen=True)
-class _Task(Generic[Result]):
-    work: Callable[[Neuron, str], Result]
-    options: ReadOptions
-    split: bool
-
-    def __call__(self, entry: Entry) -> list[Result | Refusal]:
-        cells = or_refusal(entry.name, partial(self._read, entry))
-        if isinstance(cells, Refusal):
-            return [cells]
-        names = numbered(entry.name, len(cells))
-        return [or_refusal(n, partial(self.work, c, n)) for c, n in zip(cells, names, strict=True)]
-
-    def _read(self, entry: Entry) -> list[Neuron]:
-        upload = _loader.load(entry)
-        return read_cells(upload, self.options) if self.split else [read(upload, self.options)]
+def _on_entry(task: Task[Result], entry: Entry) -> list[Result | Refusal]:
+    return task.on(entry.name, partial(_loader.load, entry))
 
 
 def for_each_cell(
     args: argparse.Namespace, entries: list[Entry], work: Callable[[Neuron, str], Result]
 ) -> Iterator[Result | Refusal]:
     """Do some work on every cell, on all cores, and yield the outcomes in the files' order."""
-    task = _Task(work, read_options(args), args.split)
+    task = partial(_on_entry, Task(work, read_options(args), args.split))
     outcomes = in_processes(task, entries, at_most=len(entries) // _FILES_FOR_EACH_PROCESS)
     with _loader:
         for of_file in progress_bar(len(entries), outcomes):
             yield from of_file
+
+
+class Accepted(Generic[Result]):
+    """The outcomes of some work on every cell, with each refusal named on standard error."""
+
+    def __init__(
+        self,
+        args: argparse.Namespace,
+        work: Callable[[Neuron, str], Result],
+        entries: list[Entry] | None = None,
+    ) -> None:
+        self._outcomes = for_each_cell(args, entries or find_files(args), work)
+        self.exit_code = 0
+
+    def __iter__(self) -> Iterator[Result]:
+        return (outcome for outcome in self.with_refusals() if not isinstance(outcome, Refusal))
+
+    def with_refusals(self) -> Iterator[Result | Refusal]:
+        for outcome in self._outcomes:
+            if isinstance(outcome, Refusal):
+                self.exit_code = 1
+                note(printable(f"{outcome.name}: {outcome.cause}"))
+            yield outcome
+
+
+def file_ending_in(*endings: str) -> Callable[[str], Path]:
+    """An argument type. No such file is a reconstruction, so none can overwrite an input."""
+
+    def path(text: str) -> Path:
+        if Path(text).suffix.lower() not in endings or not Path(text).parent.is_dir():
+            raise argparse.ArgumentTypeError(
+                f"must end in {' or '.join(endings)}, in a folder that exists"
+            )
+        return Path(text)
+
+    return path
+
+
+def add_save_option(parser: argparse.ArgumentParser, *also: str) -> None:
+    kind = file_ending_in(".xlsx", ".csv")
+    parser.add_argument(
+        "--save",
+        *also,
+        type=kind,
+        metavar="FILE",
+        help="write the table as .xlsx, or as .csv for Excel",
+    )
+
+
+def print_or_save(table: Table, path: Path | None) -> None:
+    if path:
+        path.write_bytes(table.as_file(path.suffix))
+    else:
+        for line in table.csv_lines():
+            emit(line)
 
 
 def progress_bar(total: int, items: Iterable[Result] = (), unit: str = "file") -> "tqdm[Result]":

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from venmorph.errors import VenmorphError
+from venmorph.io.file_names import printable
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_number, add_path, note
-from venmorph_app.file_names import printable
 
 
 def add_to(subparsers: common.Subparsers) -> None:

@@ -7,11 +7,12 @@ import numpy as np
 
 from venmorph.core.types import Floats
 from venmorph.errors import VenmorphError
+from venmorph.io.file_names import printable
 from venmorph.io.markdown import table as markdown_table
-from venmorph.io.sheets import column_key, csv_line
+from venmorph.io.sheets import column_key
+from venmorph.io.tables import csv_line
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_number, add_path, note
-from venmorph_app.file_names import printable
 
 _SHAP_CELLS, _SHOWN_FEATURES = 500, 12
 

@@ -1,56 +1,70 @@
-"""`venmorph plot`: a figure of many cells."""
+"""`venmorph plot` and `venmorph report`: a figure of many cells, and a file with all of a study."""
 
 import argparse
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from venmorph.core.neuron import Neuron
-from venmorph.errors import VenmorphError
+from venmorph.models.folder import load_models
+from venmorph.morphometry.sholl import STEP_UM
 from venmorph.qc import Thresholds
-from venmorph.verdict.examination import Examination
-from venmorph_app.commands import common
-from venmorph_app.commands.common import add_path, note
-from venmorph_app.file_names import printable
-from venmorph_app.outcomes import Refusal
-from venmorph_app.result_table import describe_error
+from venmorph_app.commands import common, grouping
+from venmorph_app.settings import Settings
 
 if TYPE_CHECKING:
-    from venmorph.render.cells import Panel
-
-_FORMATS = (".png", ".svg", ".pdf")
+    from venmorph.paper.report import Entry
 
 
 def add_to(subparsers: common.Subparsers) -> None:
-    parser = subparsers.add_parser("plot", help="draw cells at one scale")
-    common.add_file_options(parser)
-    add_path(parser, "--out", "FILE", "PNG, SVG or PDF", required=True)
-    parser.add_argument("--kind", choices=("cells", "criteria"), default="cells")
-    parser.set_defaults(run=run)
+    plot = subparsers.add_parser(
+        "plot", help="draw cells at one scale, dendrograms or Sholl curves"
+    )
+    report = subparsers.add_parser(
+        "report", help="write the figures, tables and methods to one file"
+    )
+    for parser, endings in ((plot, (".png", ".svg", ".pdf")), (report, (".html",))):
+        common.add_file_options(parser)
+        kind = common.file_ending_in(*endings)
+        parser.add_argument(
+            "--out", type=kind, metavar="FILE", required=True, help=", ".join(endings)
+        )
+        grouping.add_to(parser, with_tests=parser is report)
+    plot.add_argument(
+        "--kind", choices=("cells", "dendrogram", "sholl", "criteria"), default="cells"
+    )
+    common.add_number(plot, "--step", 0.001, STEP_UM, "between Sholl's spheres, in µm")
+    plot.set_defaults(run=run_plot)
+    common.add_path(report, "--model", "DIR", "your own model folder")
+    report.set_defaults(run=run_report)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_plot(args: argparse.Namespace) -> int:
+    from venmorph.paper.figures import Plot
     from venmorph.render.charts import saved
-    from venmorph.render.plates import plate
 
-    if args.out.suffix.lower() not in _FORMATS:
-        raise VenmorphError(f"--out must end in {', '.join(_FORMATS)}.")
-    work, panels, any_refused = partial(_panel, args.kind, common.thresholds(args)), [], False
-    for outcome in common.for_each_cell(args, common.find_files(args), work):
-        if isinstance(outcome, Refusal):
-            any_refused = True
-            note(printable(f"{outcome.name}: {describe_error(outcome.error.model_dump())}"))
-        else:
-            panels.append(outcome)
-    if panels:
-        args.out.write_bytes(saved(plate(panels), args.out.suffix[1:].lower()))
-    return int(any_refused)
+    wanted = Plot(args.kind, args.step, common.thresholds(args))
+    cells = common.Accepted(args, wanted.part_of)
+    figure = wanted.figure(cells, *grouping.sheet_and_plan(args))
+    args.out.write_bytes(saved(figure, args.out.suffix[1:].lower()))
+    return cells.exit_code
 
 
-def _panel(kind: str, thresholds: Thresholds, cell: Neuron, name: str) -> "Panel":
-    from venmorph.render.cells import Panel, by_type, upright
-    from venmorph.render.criteria import criteria_panel
+def run_report(args: argparse.Namespace) -> int:
+    from venmorph.paper.methods import Setup
+    from venmorph.paper.report import Entry, report_of_cells
 
-    seen = Examination(cell, thresholds)
-    if kind == "criteria":
-        return criteria_panel(seen.neuron, seen.poles, printable(name))
-    return Panel(seen.neuron, upright(seen.neuron), printable(name), by_type(seen.neuron))
+    model, thresholds = args.model or Settings().model, common.thresholds(args)
+    setup = Setup(load_models(model).manifest, common.read_options(args), thresholds)
+    cells = common.Accepted(args, partial(_entry, model, thresholds))
+    entries = map(Entry.or_refused, cells.with_refusals())
+    args.out.write_text(
+        report_of_cells(entries, setup, *grouping.sheet_and_plan(args)), encoding="utf-8"
+    )
+    return cells.exit_code
+
+
+def _entry(model: Path | None, thresholds: Thresholds, cell: Neuron, name: str) -> "Entry":
+    from venmorph.paper.report import Entry
+
+    return Entry.classified(thresholds, load_models(model), cell, name)

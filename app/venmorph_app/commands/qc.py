@@ -11,11 +11,11 @@ from venmorph.api import check
 from venmorph.core.flags import Flag, count
 from venmorph.core.neuron import Neuron
 from venmorph.io import Upload, format_swc
+from venmorph.io.batch import Refusal
+from venmorph.io.file_names import printable
 from venmorph.qc import Thresholds
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_path, emit
-from venmorph_app.file_names import printable
-from venmorph_app.outcomes import Refusal
 
 
 @dataclass(frozen=True)

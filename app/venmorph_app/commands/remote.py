@@ -13,8 +13,8 @@ import httpx
 from venmorph.errors import VenmorphError
 from venmorph.io import ReadOptions
 from venmorph.io.archives import Entry, Loader
+from venmorph.io.batch import Refusal, or_refusal
 from venmorph_app.commands.common import note, progress_bar
-from venmorph_app.outcomes import Refusal, or_refusal
 from venmorph_app.settings import Settings
 
 _POLL_SECONDS = 0.5

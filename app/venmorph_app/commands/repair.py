@@ -9,7 +9,9 @@ from venmorph.api import repair
 from venmorph.core.flags import count
 from venmorph.core.neuron import Neuron
 from venmorph.io import ReadOptions
-from venmorph.io.sheets import csv_line
+from venmorph.io.batch import Refusal
+from venmorph.io.file_names import printable
+from venmorph.io.tables import Row, Table
 from venmorph.models.folder import load_models
 from venmorph.qc import Thresholds
 from venmorph.render.heatmap import from_data_uri
@@ -17,9 +19,6 @@ from venmorph.repair import REPAIRS, Repair
 from venmorph.results import Repaired, State
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_path, emit
-from venmorph_app.file_names import printable
-from venmorph_app.outcomes import Refusal
-from venmorph_app.result_table import describe_error, rounded
 from venmorph_app.settings import Settings
 
 _COMPARED = ("label", "p_von_economo", "dendrite_length_um", "total_length_um")
@@ -52,6 +51,7 @@ def add_to(subparsers: common.Subparsers) -> None:
         help="make just this repair; may be repeated",
     )
     add_path(parser, "--model", "DIR", "your own model folder, for the verdicts")
+    common.add_save_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -63,19 +63,22 @@ def run(args: argparse.Namespace) -> int:
     # Repair undoes the shrinkage itself, so that the log and "before" show it.
     stretch, args.z_shrinkage = ReadOptions(z_shrinkage=args.z_shrinkage), 1
     work = partial(_repair, chosen, stretch, common.thresholds(args), model)
-    lines, any_refused = [csv_line(_COLUMNS)], False
-    for outcome in common.for_each_cell(args, entries, work):
+    cells, rows = common.Accepted(args, work, entries), list[Row]()
+    for outcome in cells.with_refusals():
         if isinstance(outcome, Refusal):
-            any_refused, cause = True, describe_error(outcome.error.model_dump())
-            lines.append(csv_line([outcome.name, *[None] * (len(_COLUMNS) - 2), cause]))
-            emit(printable(f"{outcome.name}: refused: {cause}") + "\n")
+            rows.append({"file_name": outcome.name, "error": outcome.cause})
             continue
         picture = {"_repair.png": from_data_uri(outcome.picture)} if outcome.picture else {}
         written = folder.write(outcome.name, {".swc": outcome.swc.encode()} | picture)[0]
-        lines += map(csv_line, _rows(outcome, written.name))
+        rows += (dict(zip(_COLUMNS, row, strict=True)) for row in _rows(outcome, written.name))
         emit(_report(outcome, written))
-    emit(f"The log is in {folder.write('repairs', {'.csv': ''.join(lines).encode()})[0]}\n")
-    return int(any_refused)
+    log = Table(_COLUMNS, rows)
+    emit(
+        f"The log is in {folder.write('repairs', {'.csv': ''.join(log.csv_lines()).encode()})[0]}\n"
+    )
+    if args.save:
+        common.print_or_save(log, args.save)
+    return cells.exit_code
 
 
 def _repair(
@@ -98,7 +101,7 @@ def _warnings(state: State) -> str:
 def _rows(cell: Repaired, written_as: str) -> Iterator[list[object]]:
     """One for each change, or one for a cell with none."""
     states = (cell.before, cell.after)
-    compared = [rounded(getattr(state, key)) for key in _COMPARED for state in states]
+    compared = [getattr(state, key) for key in _COMPARED for state in states]
     changes = [
         [c.repair, c.size_um, c.message, c.node, c.tree, *c.position_um] for c in cell.changes
     ]

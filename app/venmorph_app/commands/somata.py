@@ -11,7 +11,7 @@ import numpy as np
 from venmorph.core import extras
 from venmorph.core.types import Floats
 from venmorph.errors import VenmorphError
-from venmorph.io.sheets import csv_line
+from venmorph.io.tables import csv_line
 from venmorph.tissue import somata
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_number, add_path, at_least

@@ -27,9 +27,9 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from venmorph.paper.html import render
     from venmorph.study.analyses import analyse_table, read_study
     from venmorph.study.figures import charts
-    from venmorph_app.reports import render
 
     extras.require("train" if args.files else "fit")
     table, experts = read_study(args.table, args.cells, args.experts)

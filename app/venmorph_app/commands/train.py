@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from venmorph.core import extras
 from venmorph.errors import VenmorphError
+from venmorph.io.file_names import printable
 from venmorph.training.recipe import NARROW, Recipe
 from venmorph_app.commands import common
 from venmorph_app.commands.common import add_number, add_path, note
-from venmorph_app.file_names import printable
 
 if TYPE_CHECKING:
     from venmorph.training.dataset import LabelledCells

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from venmorph.io.batch import Refusal
 from venmorph.results import Classification
 from venmorph_app.jobs.schema import cells, jobs, results, workers
 from venmorph_app.jobs.store import stored_form
-from venmorph_app.outcomes import Refusal
 
 # A workflow costs about a tenth of a cell. More cells in one would keep a new job waiting.
 MAX_BATCH_CELLS = 6

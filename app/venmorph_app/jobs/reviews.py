@@ -54,6 +54,14 @@ class Reviews(Record):
     """Null while it is undefined: no cell has two raters, or only one label is in use."""
     pairs: tuple[PairAgreement, ...]
 
+    def sentences(self) -> list[str]:
+        if self.fleiss_kappa is None:
+            return []
+        return [
+            f"Fleiss' kappa on the {self.n_cells_rated_twice} cells with several named raters: "
+            f"{self.fleiss_kappa:.2f}."
+        ]
+
 
 @dataclass(frozen=True)
 class ReviewStore:

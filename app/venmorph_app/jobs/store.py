@@ -15,12 +15,11 @@ import sqlalchemy as sa
 
 from venmorph.io import ReadOptions, Upload, read_cells
 from venmorph.io.archives import Entry, Listing, Loader, numbered
+from venmorph.io.batch import Refusal, or_refusal
 from venmorph.results import Classification
 from venmorph_app.jobs.database import STORAGE_ERRORS
 from venmorph_app.jobs.records import Brief, Job, now
 from venmorph_app.jobs.schema import cells, jobs, results, uploads
-from venmorph_app.outcomes import Refusal, or_refusal
-from venmorph_app.result_table import describe_error
 
 # Short transactions let workers store results while a large upload is being accepted.
 _CHUNK_FILES, _CHUNK_BYTES = 200, 8_000_000
@@ -204,8 +203,10 @@ def stored_form(outcome: Classification | Refusal) -> tuple[dict[str, Any], dict
     """An outcome as the columns of `cells` and those of `results`."""
     result = zlib.compress(outcome.model_dump_json(exclude={"heatmaps"}).encode())
     if isinstance(outcome, Refusal):
-        error = describe_error(outcome.error.model_dump())
-        return {"state": "failed", "brief": {"error": error}}, {"result": result, "heatmaps": None}
+        return {"state": "failed", "brief": {"error": outcome.cause}}, {
+            "result": result,
+            "heatmaps": None,
+        }
     brief = {
         **outcome.model_dump(include={"label", "p_von_economo", "classical_criteria"}),
         "n_review_reasons": len(outcome.review),

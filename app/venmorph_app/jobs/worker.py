@@ -13,13 +13,13 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 
 from venmorph.api import classify
+from venmorph.io.batch import Fault, Refusal, or_refusal
 from venmorph.models.folder import Models
 from venmorph.results import Classification
 from venmorph_app.jobs import database
 from venmorph_app.jobs.ledger import Ledger, Waiting
 from venmorph_app.jobs.recovery import SUSPECTS, Recovery
 from venmorph_app.jobs.store import JobStore, NotFoundError
-from venmorph_app.outcomes import Fault, Refusal, or_refusal
 from venmorph_app.settings import Settings
 
 log = logging.getLogger(__name__)

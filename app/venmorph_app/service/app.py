@@ -19,7 +19,16 @@ from venmorph_app.service.access import Gate, api_key
 from venmorph_app.service.context import Service
 from venmorph_app.service.metrics import Metrics
 from venmorph_app.service.middleware import Doorkeeper
-from venmorph_app.service.routes import exports, inspection, jobs, one_file, page, probes, reviews
+from venmorph_app.service.routes import (
+    exports,
+    inspection,
+    jobs,
+    one_file,
+    page,
+    paper,
+    probes,
+    reviews,
+)
 from venmorph_app.settings import Settings
 
 
@@ -54,7 +63,7 @@ def create_app(settings: Settings) -> FastAPI:
         if gate.key
         else [],
     )
-    for routes in (one_file, jobs, inspection, reviews, exports, probes):
+    for routes in (one_file, jobs, inspection, reviews, exports, paper, probes):
         app.include_router(routes.router)
     page.install(app)
     problems.install(app)

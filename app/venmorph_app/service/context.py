@@ -1,16 +1,20 @@
 """What the endpoints share."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Request
 
 from venmorph.core.neuron import Neuron
 from venmorph.io import read
+from venmorph.io.batch import Fault, Refusal, Task
 from venmorph.models.folder import Models
-from venmorph_app.jobs.reviews import ReviewStore
+from venmorph.paper.methods import Setup
+from venmorph_app.jobs.reviews import ReviewStore, latest_by_cell, majority
 from venmorph_app.jobs.store import JobStore
 from venmorph_app.jobs.worker import Worker
 from venmorph_app.service.metrics import Metrics
@@ -35,6 +39,28 @@ class Service:
 
     def neuron(self, job_id: str, number: int) -> Neuron:
         return read(*self.store.upload(job_id, number))
+
+    def results(self, job_id: str) -> Iterator[dict[str, Any]]:
+        """A job's results so far, each with its `cell` number and any `reviewed_label`."""
+        latest = latest_by_cell(self.reviews.of_job(self.store.job(job_id).id))
+        return (
+            json.loads(result) | {"cell": number} | ({"reviewed_label": label} if label else {})
+            for number, result in self.store.results(job_id)
+            for label in [majority(latest.get(number, {}))]
+        )
+
+    def on_cells(
+        self, job_id: str, work: Callable[[Neuron, str], T], numbers: Container[int] | None = None
+    ) -> Iterator[T | Refusal]:
+        """Some work on each of a job's files, or on the chosen ones."""
+        for cell in self.store.briefs(self.store.job(job_id).id):
+            if cell.error is not None and numbers is None:
+                yield Refusal(name=cell.name, error=Fault(detail=cell.error))
+            elif cell.error is None and (numbers is None or cell.number in numbers):
+                yield from Task(work).on(cell.name, partial(self.neuron, job_id, cell.number))
+
+    def setup(self, job_id: str) -> Setup:
+        return Setup(self.models.manifest, self.store.job(job_id).options, self.settings.qc)
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Run heavy work a few at a time, so that many clients cannot multiply the memory."""

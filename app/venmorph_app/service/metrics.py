@@ -4,10 +4,10 @@ import math
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from venmorph.io.batch import Refusal
 from venmorph.results import Classification
 from venmorph_app.jobs.database import STORAGE_ERRORS
 from venmorph_app.jobs.store import JobStore
-from venmorph_app.outcomes import Refusal
 
 
 class Metrics:

@@ -10,10 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from venmorph.core.types import Record
-from venmorph.errors import ReadError, TooLargeError
+from venmorph.errors import ReadError, TooLargeError, VenmorphError
 from venmorph_app.jobs import database
 from venmorph_app.jobs.store import NotFoundError
-from venmorph_app.outcomes import invalid_fields
+from venmorph_app.settings import invalid_fields
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -54,6 +54,8 @@ def answer(_request: Request, error: Exception) -> JSONResponse:
             return problem(
                 413 if isinstance(error, TooLargeError) else 422, error.detail, error.line
             )
+        case VenmorphError():
+            return problem(422, str(error))
         case NotFoundError():
             return problem(404, str(error))
         case HTTPException():
@@ -71,6 +73,12 @@ def answer(_request: Request, error: Exception) -> JSONResponse:
 
 
 def install(app: FastAPI) -> None:
-    expected = (ReadError, NotFoundError, HTTPException, RequestValidationError, ClientDisconnect)
+    expected = (
+        VenmorphError,
+        NotFoundError,
+        HTTPException,
+        RequestValidationError,
+        ClientDisconnect,
+    )
     for kind in (*expected, OSError, *database.STORAGE_ERRORS):
         app.add_exception_handler(kind, answer)

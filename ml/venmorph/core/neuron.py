@@ -45,7 +45,7 @@ class Contour:
     is_closed: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Neuron:
     """A reconstructed cell, in micrometres.
 
@@ -66,6 +66,8 @@ class Neuron:
         Which of the file's trees each node is on, counted from 1. None for a cell with no file.
     spines
         How many are marked at each node. None where the format cannot mark them.
+    history
+        The header's lines on what `repair` did to this file.
     """
 
     xyz: Floats
@@ -80,10 +82,15 @@ class Neuron:
     tree_number: Ints | None = None
     spines: Ints | None = None
     contours: tuple[Contour, ...] = ()
+    history: tuple[str, ...] = ()
     apical_is_inferred: bool = False
 
     def __len__(self) -> int:
         return len(self.parent)
+
+    def __repr__(self) -> str:
+        soma = f"a soma of radius {self.radius[0]:.1f} µm" if self.soma else "no soma"
+        return f"<Neuron of {len(self):,} nodes, {len(self.stems)} stems and {soma}>"
 
     def take(self, nodes: Ints) -> Self:
         """The same cell with only these nodes, which must be in depth-first order."""

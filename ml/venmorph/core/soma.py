@@ -184,7 +184,8 @@ def _is_outline(aligned: Floats, radius: Floats, parent: Ints) -> bool:
     # Some converters give each point of an outline the radius of the whole soma.
     is_chain = np.array_equal(parent, np.arange(len(parent)) - 1)
     steps = _steps(aligned)
-    return bool(is_chain and len(aligned) > 4 and steps[-1] < 0.25 * steps.sum())
+    is_ring = len(aligned) > 4 and np.ptp(aligned[:, 1]) > np.median(radius) / 2
+    return bool(is_chain and is_ring and steps[-1] < 0.25 * steps.sum())
 
 
 def _split_outlines(points: Floats, parent: Ints) -> list[Floats]:

@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +27,8 @@ class Entry:
     size: int = 0
     fault: str | None = None
     """Why it cannot be read, where that is known already."""
+    origin: tuple[str, ...] = ()
+    """The folders and the zip that lead to it, and that its name leaves out."""
 
 
 @dataclass
@@ -43,23 +45,35 @@ class Listing:
             if path.is_dir():
                 listing.add_folder(path)
             else:
-                listing.add_file(path, path.name)
-        return listing
+                listing.add_file(path, path.name, path.absolute().parent.parts[1:])
+        return listing.told_apart()
 
-    def add_file(self, path: Path, name: str) -> None:
+    def told_apart(self) -> Self:
+        """Where names clash, all get as much of their origin as tells the most apart."""
+        deepest = max((len(entry.origin) for entry in self.entries), default=0)
+        namings = (
+            ["/".join([*e.origin[::-1][:depth][::-1], e.name]) for e in self.entries]
+            for depth in range(deepest + 1)
+        )
+        names = max(namings, key=lambda names: len(set(names)))
+        entries = [
+            replace(e, name=_valid_text(name)) for e, name in zip(self.entries, names, strict=True)
+        ]
+        return replace(self, entries=entries)
+
+    def add_file(self, path: Path, name: str, origin: tuple[str, ...] = ()) -> None:
         name = _valid_text(name)
         if name.lower().endswith(".zip"):
-            self._add_zip(path, name)
+            self._add_zip(path, name, (*origin, *name[:-4].split("/")))
         else:
-            self.entries.append(
-                Entry(name, path, size=path.stat().st_size if path.is_file() else 0)
-            )
+            size = path.stat().st_size if path.is_file() else 0
+            self.entries.append(Entry(name, path, size=size, origin=origin))
 
     def add_folder(self, folder: Path) -> None:
         for path in sorted(folder.rglob("*")):
             name = path.relative_to(folder).as_posix()
             if not path.is_dir() and self._is_wanted(name):
-                self.add_file(path, name)
+                self.add_file(path, name, folder.resolve().parts[1:])
 
     def _is_wanted(self, name: str) -> bool:
         if any(part.startswith((".", "__MACOSX")) and part.strip(".") for part in name.split("/")):
@@ -69,7 +83,7 @@ class Listing:
             self.skipped.append(_valid_text(name))
         return is_wanted
 
-    def _add_zip(self, path: Path, name: str) -> None:
+    def _add_zip(self, path: Path, name: str, origin: tuple[str, ...]) -> None:
         try:
             with zipfile.ZipFile(path) as archive:
                 members = archive.infolist()
@@ -78,7 +92,7 @@ class Listing:
             self.entries.append(Entry(name, path, fault=fault))
             return
         found = [
-            Entry(member.filename, path, i, member.file_size, _member_fault(member))
+            Entry(member.filename, path, i, member.file_size, _member_fault(member), origin)
             for i, member in enumerate(members)
             if not member.filename.endswith("/") and self._is_wanted(member.filename)
         ]

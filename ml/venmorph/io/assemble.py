@@ -161,4 +161,5 @@ def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None, numbers: 
         tree_number=numbers[nodes],
         spines=None if tracing.spines is None else tracing.spines[nodes],
         contours=tracing.contours,
+        history=tracing.history,
     ).in_order()

@@ -17,7 +17,9 @@ import httpx
 
 from venmorph.errors import ReadError, VenmorphError
 from venmorph.io import Upload, limits, read
-from venmorph.io.sheets import csv_line, load_sheet, read_sheet
+from venmorph.io.sheets import Sheet, load_sheet, read_sheet
+from venmorph.io.tables import csv_line
+from venmorph.io.text import decode
 from venmorph.labels import PYRAMIDAL, VON_ECONOMO
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,16 @@ STUDY_TABLE = (
 )
 _PAGE_SIZE = 500
 _ATTEMPTS = 5
-_RECORDS = ".records.ndjson"
+_RECORDS, _LISTED, _LABELS = ".records.ndjson", ".listed", "labels.csv"
+_COLUMNS = ("file", "label", "lab", "papers")
+_GENERAL_TYPES = (
+    "principal cell",
+    "interneuron",
+    "glia",
+    "sensory receptor",
+    "not reported",
+    PYRAMIDAL,
+)
 _TERMS = (
     "These reconstructions are from NeuroMorpho.Org (RRID:SCR_002145), under CC BY 4.0.\n"
     "Cite NeuroMorpho.Org and the original papers:\n\n"
@@ -104,13 +115,17 @@ def study_names(site: Site, table: Path | None) -> list[str]:
 
 
 def label_of(record: Record) -> str:
-    """von_economo or pyramidal where the site's cell types say so; else the finest of them."""
-    types = record.get("cell_type") or ["not reported"]
-    types = [types] if isinstance(types, str) else types
-    for word, label in (("economo", VON_ECONOMO), ("pyramidal", PYRAMIDAL)):
-        if any(word in cell_type.lower() for cell_type in types):
-            return label
-    return str(types[-1])
+    """von_economo or pyramidal where the site's cell types say so; else all its specific ones.
+
+    The site lists them in any order.
+    """
+    given = record.get("cell_type") or ["not reported"]
+    types = sorted({t.lower() for t in ([given] if isinstance(given, str) else given)})
+    if any("economo" in cell_type for cell_type in types):
+        return VON_ECONOMO
+    if PYRAMIDAL in types and "interneuron" not in types:
+        return PYRAMIDAL
+    return "; ".join([t for t in types if t not in _GENERAL_TYPES] or types)
 
 
 class Download:
@@ -119,7 +134,7 @@ class Download:
     def __init__(self, site: Site, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._site, self._folder = site, folder
-        if (folder / "labels.csv").exists() and not (folder / _RECORDS).exists():
+        if (folder / _LABELS).exists() and not (folder / _RECORDS).exists():
             raise VenmorphError(
                 f"{folder} has a labels.csv that was not fetched. Choose a new folder."
             )
@@ -130,6 +145,10 @@ class Download:
             r["neuron_name"]: r for r in (json.loads(x) for x in lines if x.endswith("}"))
         }
         self.failures: dict[str, str] = {}
+        if (folder / _LABELS).exists():
+            self._sheet()  # One that cannot be added to must stop the run before it starts.
+            if not (folder / _LISTED).exists():
+                (folder / _LISTED).write_text(str(len(self._fetched)))
 
     def add(self, name: str, record: Record | None = None) -> None:
         """Fetch a cell, and its record unless that is given."""
@@ -173,12 +192,28 @@ class Download:
         return f"{stem}.CNG.swc"
 
     def write_sheets(self) -> int:
-        """Write labels.csv and CITATIONS.txt, and return the number of cells."""
-        columns = ["file", "label", "lab", "papers"]
-        rows = [columns, *([record[c] for c in columns] for record in self._fetched.values())]
-        (self._folder / "labels.csv").write_text("".join(map(csv_line, rows)), encoding="utf-8")
+        """Add the new cells to labels.csv, write CITATIONS.txt, and return the number of cells."""
+        labels, listed = self._folder / _LABELS, self._folder / _LISTED
+        if not labels.exists():
+            labels.write_text(csv_line(_COLUMNS), encoding="utf-8")
+            listed.write_text("0")
+        # A row that the user has changed or deleted stays so.
+        if new := list(self._fetched.values())[int(listed.read_text()) :]:
+            sheet, text = self._sheet(), decode(labels.read_bytes())
+            columns = {sheet.place_of(column): column for column in _COLUMNS}
+            rows = ([r.get(columns.get(i, "")) for i in range(len(sheet.header))] for r in new)
+            text = (
+                text.rstrip("\r\n") + "\n" + "".join(csv_line(row, sheet.separator) for row in rows)
+            )
+            partial = labels.with_suffix(".partial")
+            partial.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+            partial.replace(labels)
+            listed.write_text(str(len(self._fetched)))
         sources = sorted(
             {f"{r['lab']}: {r['papers'] or 'no paper listed'}\n" for r in self._fetched.values()}
         )
         (self._folder / "CITATIONS.txt").write_text(_TERMS + "".join(sources), encoding="utf-8")
         return len(self._fetched)
+
+    def _sheet(self) -> Sheet:
+        return load_sheet(self._folder / _LABELS, ["file", "label"], may_be_empty=True)

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,10 +17,12 @@ from venmorph.errors import ReadError
 from venmorph.io import limits
 from venmorph.io.assemble import assemble, largest_of
 from venmorph.io.formats import FORMATS, SWC, format_of
+from venmorph.io.frames import from_nodes
 from venmorph.io.options import ReadOptions
 from venmorph.io.sections import from_morphology
 from venmorph.io.tracing import Tracing
 
+_FOR_MANY = "For lists and folders there are classify_all and measure_all."
 _NO_RECONSTRUCTION = {
     rb"\x1f\x8b": "This is gzip data, not text. Add .gz to the file's name, or unpack it.",
     rb"PK\x03\x04": "This is a zip archive or a workbook. Unpack it, or save the sheet as text.",
@@ -37,17 +40,24 @@ class Upload:
 
 
 class Morphology(Protocol):
-    """A `neurom.Morphology` or a `morphio.Morphology`."""
+    """A neuron of NeuroM, MorphIO or navis."""
 
     @property
     def soma(self) -> Any: ...
 
 
-Source = str | os.PathLike[str] | Upload | Neuron | Morphology
+class NodeTable(Protocol):
+    """A DataFrame with the seven SWC columns."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Source = str | os.PathLike[str] | Upload | Neuron | Morphology | NodeTable
 
 
 def read(source: Source, options: ReadOptions | None = None) -> Neuron:
-    """Read one cell from a path, an `Upload`, or a NeuroM or MorphIO morphology.
+    """Read one cell from a path, an `Upload`, a DataFrame of nodes, or another library's neuron.
 
     The name's ending tells the format, and an unknown one means SWC. It may end in .gz too.
     Of several cells in a file, the largest is returned with a `multiple_somata` flag.
@@ -76,14 +86,16 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> list[Neuro
     >>> [float(cell.radius[0]) for cell in venmorph.read_cells(venmorph.Upload("two.swc", two))]
     [8.0, 6.0]
     """
-    options = options or ReadOptions()
+    require_a_cell(source)
+    if not isinstance(options := options or ReadOptions(), ReadOptions):
+        raise ReadError('The options must be a ReadOptions, such as ReadOptions(units="nm").')
     if isinstance(source, str | os.PathLike):
         source = load(Path(source))
     unit, z_factor = options.micrometres_per_unit, options.z_shrinkage
     if isinstance(source, Neuron):
         cells = [source if unit in (None, 1) else edits.rescale(source, unit or 1, 1)]
     else:
-        tracing = _parse(source) if isinstance(source, Upload) else from_morphology(source)
+        tracing = _tracing_of(source)
         tracing.to_micrometres(unit)
         cells = assemble(tracing)
     # What belongs together is decided on the section as it was traced.
@@ -95,6 +107,8 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> list[Neuro
 
 def load(path: Path) -> Upload:
     """Read a file into memory, within the size limit."""
+    if path.is_dir():
+        raise ReadError(f"{path.name} is a folder. {_FOR_MANY}")
     try:
         limits.check_size(path.stat().st_size)
         with path.open("rb") as stream:
@@ -103,7 +117,34 @@ def load(path: Path) -> Upload:
         raise ReadError(f"The file cannot be opened: {error.strerror}.") from None
 
 
+def require_a_cell(source: object) -> None:
+    is_known = isinstance(source, str | os.PathLike | Upload | Neuron) or _is_table(source)
+    if not (
+        is_known
+        or (hasattr(source, "soma") and (hasattr(source, "to_morphio") or hasattr(source, "iter")))
+    ):
+        raise ReadError(
+            f"This {type(source).__name__} is not one cell. Give a path, an Upload, a DataFrame "
+            "of nodes, "
+            f"or a neuron of venmorph, NeuroM, MorphIO or navis. {_FOR_MANY}"
+        )
+
+
+def _is_table(source: object) -> bool:
+    """A list of navis neurons has `nodes` too."""
+    is_one = hasattr(source, "columns") or not isinstance(source, Iterable)
+    return is_one and hasattr(getattr(source, "nodes", source), "columns")
+
+
+def _tracing_of(source: Source) -> Tracing:
+    if isinstance(source, Upload):
+        return _parse(source)
+    return from_nodes(source) if _is_table(source) else from_morphology(source)
+
+
 def _parse(upload: Upload) -> Tracing:
+    if not (isinstance(upload.name, str) and isinstance(upload.data, bytes | bytearray)):
+        raise ReadError("An Upload takes a name and then the file's bytes.")
     name, data = upload.name.lower(), upload.data
     limits.check_size(len(data))
     if name.endswith(".gz"):

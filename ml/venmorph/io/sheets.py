@@ -6,36 +6,53 @@ import io
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from venmorph.core.types import Floats
 from venmorph.errors import ReadError
+from venmorph.io.tables import unquoted
 from venmorph.io.text import decode
+from venmorph.io.workbooks import rows_of_sheets
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_NEGATIVE_NUMBER = re.compile(r"-[\d.,]+([eE][-+]?\d+)?")
-_NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-"}
+_NO_VALUE = {
+    "",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "none",
+    "#n/a",
+    "-",
+    "–",
+    "?",
+    "nd",
+    "n.d.",
+    "n.a.",
+    "unknown",
+}
+# What labs call a column, the likeliest first. Its own name always wins.
+_ALSO_NAMED = {
+    "file": "file_name filename name cell_name cell cell_id neuron neuron_name",
+    "donor": "donor_id subject subject_id brain brain_id case_id specimen specimen_id patient_id",
+    "group": "condition diagnosis cohort group_name",
+    "sex": "gender",
+    "stain": "staining",
+    "region": "brain_region area",
+    "age": "age_y age_years age_yrs age_yr age_at_death age_at_death_years",
+    "post_mortem_delay": "post_mortem_delay_h pmd pmi pmd_h pmi_h pmd_hours pmi_hours pmi_hrs "
+    "post_mortem_interval post_mortem_interval_h postmortem_interval postmortem_delay",
+}
 _MAX_TITLE_ROWS = 20
 
 
 class MissingColumnsError(ReadError):
     """A sheet with no header row that has the wanted columns."""
-
-
-def csv_line(values: Iterable[object]) -> str:
-    """One row of CSV. Text that a spreadsheet would run as a formula gets a quote in front."""
-    line = io.StringIO()
-    csv.writer(line).writerow(f"'{v}" if _is_formula(v) else v for v in values)
-    return line.getvalue()[:-2] + "\n"
-
-
-def _is_formula(value: object) -> bool:
-    starts_as_one = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-    return starts_as_one and not _NEGATIVE_NUMBER.fullmatch(str(value))
 
 
 @dataclass(frozen=True)
@@ -53,14 +70,18 @@ class Sheet:
         return len(self.rows)
 
     def __contains__(self, column: str) -> bool:
-        return column_key(column) in self.keys
+        return self.place_of(column) is not None
 
-    @property
+    def place_of(self, column: str) -> int | None:
+        return _place(self.keys, column)
+
+    @cached_property
     def keys(self) -> list[str]:
         return [column_key(name) for name in self.header]
 
     def text(self, column: str) -> list[str]:
-        i = self.keys.index(column_key(column))
+        if (i := self.place_of(column)) is None:
+            raise MissingColumnsError(f"{self.source} has no column {column!r}.")
         return [row[i] for row in self.rows]
 
     def names(self, column: str) -> list[str]:
@@ -83,7 +104,7 @@ class Sheet:
         )
         values = np.full(len(cells), np.nan)
         for i, cell in enumerate(cells):
-            if allow_empty and cell.lower() in _NO_VALUE:
+            if allow_empty and is_missing(cell):
                 continue
             if "," in cell and is_ambiguous:
                 self.refuse(
@@ -101,6 +122,15 @@ class Sheet:
 
     def refuse(self, row: int, cause: str) -> None:
         raise ReadError(f"{cause} ({self.source}).", self.lines[row])
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _NO_VALUE
+
+
+def _place(keys: list[str], column: str) -> int | None:
+    names = [key := column_key(column), *_ALSO_NAMED.get(key, "").split()]
+    return next((keys.index(name) for name in names if name in keys), None)
 
 
 def column_key(name: str) -> str:
@@ -121,20 +151,14 @@ def load_sheet(path: Path, required: Sequence[str], may_be_empty: bool = False) 
 def read_sheet(
     data: bytes, source: str, required: Sequence[str], may_be_empty: bool = False
 ) -> Sheet:
-    """Read CSV or TSV. The header is the first row that has all the required columns."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ReadError(f"{source} is a workbook. Save the sheet as CSV (UTF-8).")
-    text = unicodedata.normalize("NFC", decode(data))  # macOS writes ü as u and a mark.
-    wanted = {column_key(name) for name in required}
+    """Read CSV, TSV or .xlsx. The header is the first row that has all the required columns."""
     try:
-        for separator in ",;\t|":
-            reader = csv.reader(
-                io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-            )
-            for _, header in zip(range(_MAX_TITLE_ROWS), reader, strict=False):
-                if wanted <= set(map(column_key, header)):
-                    numbered = [(reader.line_num, row) for row in reader]
-                    sheet = _sheet(source, [name.strip() for name in header], numbered, separator)
+        for separator, numbered in _readings(data, source):
+            for _, header in islice(numbered, _MAX_TITLE_ROWS):
+                keys = list(map(column_key, header))
+                if all(_place(keys, column) is not None for column in required):
+                    names = [name.strip() for name in header]
+                    sheet = _sheet(source, names, list(numbered), separator)
                     if not (sheet.rows or may_be_empty):
                         raise ReadError(f"{source} has no rows under its header.")
                     return sheet
@@ -143,6 +167,21 @@ def read_sheet(
     raise MissingColumnsError(
         f"{source} needs a header row with the columns {', '.join(required)}."
     )
+
+
+def _readings(data: bytes, source: str) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
+    """Each way to part the file into numbered rows: by a separator, or by a workbook's sheets."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ReadError(f"{source} is an old .xls workbook, or has a password. Save it as .xlsx.")
+    if data.startswith(b"PK\x03\x04"):
+        yield from (("", enumerate(rows, start=1)) for rows in rows_of_sheets(data, source))
+        return
+    text = decode(data)
+    for separator in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
+        yield separator, ((reader.line_num, row) for row in reader)
 
 
 def _sheet(
@@ -155,8 +194,9 @@ def _sheet(
         raise ReadError(f"{source} has more than one column named {', '.join(repeated)}.")
     rows, lines = [], []
     for line, cells in numbered:
-        row = [_unquoted(cell.strip()) for cell in cells]
-        if any(row[len(header) :]):
+        # macOS writes ü as u and a mark.
+        row = [unicodedata.normalize("NFC", unquoted(cell.strip())) for cell in cells]
+        if separator and any(row[len(header) :]):
             raise ReadError(
                 f"A row of {source} has more cells than the header. Put text or numbers that "
                 f"hold {separator!r} in quotes.",
@@ -166,8 +206,3 @@ def _sheet(
             rows.append(row[: len(header)] + [""] * (len(header) - len(row)))
             lines.append(line)
     return Sheet(source, header, rows, lines, separator)
-
-
-def _unquoted(cell: str) -> str:
-    """Undo the quote that `csv_line` puts before a formula."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

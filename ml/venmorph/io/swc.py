@@ -1,5 +1,7 @@
 """SWC files: check the table of nodes and link it into trees; write a standard file."""
 
+import re
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -14,12 +16,14 @@ from venmorph.io.tracing import Tracing
 from venmorph.io.units import stated_unit_um
 
 _LARGEST_EXACT_ID = 2**53
-_MAX_HEADER = 20_000
+_HEADER = re.compile(r"(?:\s*+#[^\r\n]{0,2000}+){0,5000}+")
+_REPAIR_LINE = re.compile(r"^# ([a-z_]{1,30} at the input's [^\r\n]*)", re.MULTILINE)
 
 
 def parse_swc(data: bytes) -> Tracing:
     """Read the nodes of an SWC file, in any row order and any numbering."""
     text = decode(data)
+    header = _HEADER.match(text)[0]  # type: ignore[index]
     table, lines = parse_table(text)
     _check_values(table, lines)
     table, lines, repeated_ids = _drop_repeated_rows(table, lines)
@@ -40,7 +44,8 @@ def parse_swc(data: bytes) -> Tracing:
         parent=parent,
         ending=np.zeros(len(ids), np.int8),
         links_to_soma=True,
-        stated_unit_um=stated_unit_um(text[:_MAX_HEADER].replace("\r", "\n")) or 1,
+        history=tuple(_REPAIR_LINE.findall(header)),
+        stated_unit_um=stated_unit_um(header.replace("\r", "\n")) or 1,
     )
     tracing.report(
         by_id[np.searchsorted(ids[by_id], repeated_ids)],

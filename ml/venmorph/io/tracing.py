@@ -64,6 +64,7 @@ class Tracing:
     soma_names: Ints | None = None
     contours: tuple[Contour, ...] = ()
     stated_unit_um: float = 1.0
+    history: tuple[str, ...] = ()
     repairs: list[tuple[Ints, str, Severity, str, str]] = field(default_factory=list)
 
     def report(

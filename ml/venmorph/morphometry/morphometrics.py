@@ -22,6 +22,8 @@ class Quantity:
     unit: str
     definition: str
     measure: Callable[[Part], Any]
+    highest: float = np.inf
+    """The largest possible value. None is ever below 0."""
 
     @property
     def heading(self) -> str:
@@ -39,6 +41,10 @@ def _mean(values: Floats) -> Any:
 def _over_segments(amount: Callable[[Floats, Floats, Floats], Floats]) -> Callable[[Part], Any]:
     """The sum of a function of each segment's length and its two radii."""
     return lambda part: part.frusta and amount(*part.frusta).sum()
+
+
+def _ratio(above: Any, below: Any) -> Any:
+    return above / below if above is not None and below else None
 
 
 def _apical(neuron: Neuron) -> Mask:
@@ -69,15 +75,33 @@ OF_THE_CELL = (
     Quantity("soma_depth_um", "Depth below the pia", "µm", "To the pia's nearest point, in X and Y",
         lambda p: Position(p.neuron).depth_um),
     Quantity("soma_relative_depth", "Relative depth", "", "0 at the pia, 1 at the white matter",
-        lambda p: Position(p.neuron).relative_depth),
+        lambda p: Position(p.neuron).relative_depth, 1),
     Quantity("soma_layer", "Layer", "", "As text, from the layers' outlines or borders",
         lambda p: Position(p.neuron).layer),
     Quantity("apical_angle_to_pia_deg", "Apical angle to the pia", "°",
         "Between the apical stem's first 100 µm and the shortest way to the pia: 0 is radial",
-        lambda p: Position(p.neuron).apical_angle_deg),
+        lambda p: Position(p.neuron).apical_angle_deg, 180),
     Quantity("apical_is_inferred", "Apical found by the model", "",
         "1 if the model found the apical stem, 0 if the file types it, null with none",
-        lambda p: int(p.neuron.apical_is_inferred) if _apical(p.neuron).any() else None),
+        lambda p: int(p.neuron.apical_is_inferred) if _apical(p.neuron).any() else None, 1),
+    Quantity("soma_elongation", "Soma elongation", "", "Length over width. Null for a sphere",
+        lambda p: (soma := p.neuron.soma) and _ratio(soma.length_um, soma.width_um)),
+    Quantity("apical_stem_calibre_um", "Apical pole's calibre", "µm",
+        "Mean diameter over the first 40 µm. The verdict's page defines the two poles",
+        lambda p: p.poles and p.poles.apical.calibre_um),
+    Quantity("basal_stem_calibre_um", "Basal pole's calibre", "µm", "Likewise",
+        lambda p: p.poles and p.poles.basal.calibre_um),
+    Quantity("stem_angle_deg", "Angle between the poles", "°", "Seen from the soma, 40 µm along",
+        lambda p: p.poles and p.poles.angle_deg, 180),
+    Quantity("basal_trunk_length_um", "Basal trunk length", "µm",
+        "Straight, to where the basal pole falls below both half its calibre and 2 µm",
+        lambda p: p.poles and p.poles.trunk_um),
+    Quantity("brush_n_branches", "Branches at the trunk's end", "",
+        "Of 8 µm or more, and starting within 40 µm of it. Null if the trunk is cut",
+        lambda p: p.poles and (None if p.poles.basal.ends_thick else p.poles.n_brush_branches)),
+    Quantity("axon_origin_um", "Axon origin", "µm",
+        "Along the dendrite that it leaves; 0 on the soma. Null if the file does not tell",
+        lambda p: p.poles and p.poles.axon_origin_um),
 )
 OF_EACH_PART = (
     Quantity("n_stems", "Stems", "", "Neurites that leave the soma",
@@ -101,13 +125,13 @@ OF_EACH_PART = (
     Quantity("max_branch_order", "Highest branch order", "", "The most forks above any node",
         lambda p: _largest(p.branch_orders)),
     Quantity("mean_contraction", "Contraction", "", "Chord over path: the mean over the sections",
-        lambda p: _mean(p.contractions)),
+        lambda p: _mean(p.contractions), 1),
     Quantity("mean_partition_asymmetry", "Partition asymmetry", "",
         "|a − b| / (a + b − 2) for the tips on the two sides of a fork: the mean over the forks",
-        lambda p: _mean(p.asymmetries)),
+        lambda p: _mean(p.asymmetries), 1),
     Quantity("mean_fork_angle_deg", "Fork angle", "°",
         "Between the far ends of a fork's two sections: the mean over the forks",
-        lambda p: _mean(p.fork_angles)),
+        lambda p: _mean(p.fork_angles), 180),
     Quantity("n_spines", "Spines", "", "As marked. Null for SWC and H5, which cannot mark them",
         lambda p: p.n_spines),
     Quantity("spines_per_um", "Spine density", "per µm", "Marked spines over the part's length",
@@ -123,11 +147,34 @@ PARTS: dict[str, tuple[str, Callable[[Neuron], Mask]]] = {
     "basal_": ("Basal", _basal),
     "axon_": ("Axon", lambda neuron: neuron.is_axon),
 }
-QUANTITIES = {quantity.key: quantity for quantity in OF_THE_CELL} | {
-    prefix + q.key: replace(q, key=prefix + q.key, title=f"{title}: {q.title.lower()}")
-    for prefix, (title, _) in PARTS.items()
-    for q in OF_EACH_PART
+# The key of each ratio of apical to basal, and of the quantity that it divides.
+_RATIOS = {
+    "apical_basal_length_ratio": "total_length_um",
+    "apical_basal_surface_ratio": "surface_um2",
+    "apical_basal_forks_ratio": "n_forks",
+    "apical_basal_reach_ratio": "max_reach_um",
 }
+RATIOS = tuple(
+    Quantity(
+        key,
+        f"Apical over basal {q.title.lower()}",
+        "",
+        f"apical_{q.key} over basal_{q.key}",
+        lambda _: None,
+    )
+    for key, of in _RATIOS.items()
+    for q in OF_EACH_PART
+    if q.key == of
+)
+QUANTITIES = (
+    {quantity.key: quantity for quantity in OF_THE_CELL}
+    | {
+        prefix + q.key: replace(q, key=prefix + q.key, title=f"{title}: {q.title.lower()}")
+        for prefix, (title, _) in PARTS.items()
+        for q in OF_EACH_PART
+    }
+    | {quantity.key: quantity for quantity in RATIOS}
+)
 
 
 def morphometrics(neuron: Neuron) -> Morphometrics:
@@ -140,4 +187,11 @@ def morphometrics(neuron: Neuron) -> Morphometrics:
         # Where no stem is known to be apical, an apical length of 0 would be a guess.
         is_known = nodes.any() or prefix not in ("apical_", "basal_")
         values |= {prefix + q.key: q.measure(part) if is_known else None for q in OF_EACH_PART}
+    values |= {
+        key: _ratio(values[f"apical_{of}"], values[f"basal_{of}"]) for key, of in _RATIOS.items()
+    }
+    return plain(values)
+
+
+def plain(values: dict[str, Any]) -> Morphometrics:
     return {key: v.item() if isinstance(v, np.generic) else v for key, v in values.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 from venmorph.core.neuron import Neuron, angles_deg, norm
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.morphometry.poles import Poles
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,10 @@ class Part:
     @cached_property
     def length(self) -> float:
         return float(self.neuron.segment_length[self.nodes].sum())
+
+    @cached_property
+    def poles(self) -> Poles | None:
+        return Poles.of(self.neuron)
 
     @property
     def n_spines(self) -> int | None:

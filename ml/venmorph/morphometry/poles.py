@@ -15,6 +15,7 @@ from venmorph.morphometry.stems import THICK_UM, Stem, axon_start, carries_axon,
 MIN_TRUNK_UM = 50.0
 BRUSH_RADIUS_UM = 40.0
 MIN_BRANCH_UM = 8.0
+MAX_AXON_GAP_UM = 30.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,16 @@ class Poles:
     def axon_origin_um(self) -> float | None:
         """The cable from the start of the axon's stem to where the axon leaves; 0 on the soma."""
         start, neuron = self.axon_start, self.neuron
-        return None if start is None else float(neuron.path_distance[neuron.parent[start]])
+        if start is None or self.axon_gap_um > MAX_AXON_GAP_UM:
+            return None
+        return float(neuron.path_distance[neuron.parent[start]])
+
+    @property
+    def axon_gap_um(self) -> float:
+        """At least how far from the soma an axon starts that is linked to it."""
+        start, neuron = self.axon_start, self.neuron
+        is_on_soma = start is not None and neuron.parent[start] == 0
+        return float(neuron.radial_distance[start] - 2 * neuron.radius[0]) if is_on_soma else 0.0
 
     @cached_property
     def _is_at_trunks_end(self) -> Mask:

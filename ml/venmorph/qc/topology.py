@@ -1,11 +1,13 @@
 """Faults in how the nodes are joined."""
 
+from collections import Counter
+
 import numpy as np
 
 from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats, Ints, Mask
-from venmorph.qc.common import Flags, flag
+from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 
 # A few forks close together say nothing about the tree.
@@ -92,3 +94,12 @@ def duplicate_points(neuron: Neuron, _limits: Thresholds) -> Flags:
         message = f"Lying exactly on the node before: {count(repeated.sum(), 'node')}."
         advice = "They add no length. Repair drops them."
         yield flag(neuron, repeated, "duplicate_point", "info", message, advice)
+
+
+def repaired(neuron: Neuron, _limits: Thresholds) -> Flags:
+    if made := Counter(line.split()[0] for line in neuron.history):
+        message = (
+            f"This file was repaired: {', '.join(f'{kind} ({n})' for kind, n in made.items())}."
+        )
+        advice = "Say so in your methods. Its header lists the changes."
+        yield flag(neuron, ROOT, "repaired", "info", message, advice, (made.total(), 0, "changes"))

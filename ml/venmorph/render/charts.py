@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which all kinds of colour vision tell apart.
@@ -23,6 +24,28 @@ PAGE_INCHES = 17 / 2.54
 TEXT: dict[str, Any] = {"fontsize": 7, "parse_math": False}
 _EDITABLE: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "venmorph"}
 _saving = threading.Lock()  # matplotlib's settings are shared by all threads.
+
+
+class Chart(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    @classmethod
+    def of_height(cls, inches: float) -> "Chart":
+        return cls(figsize=(PAGE_INCHES, inches), layout="constrained")
+
+    def _repr_png_(self) -> bytes:
+        return saved(self, dpi=150)
+
+
+def styled(axes: Axes) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=TEXT["fontsize"])
+    return axes
+
+
+def literal(text: str) -> str:
+    """For legends and ticks, which cannot be told not to read mathematics."""
+    return text.replace("$", r"\$")
 
 
 def saved(figure: Figure, format: str = "png", dpi: int = 300) -> bytes:

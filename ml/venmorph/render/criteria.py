@@ -37,7 +37,7 @@ def criteria_panel(neuron: Neuron, poles: Poles | None, name: str) -> Panel:
         lines.append(f"Cut at {beside(basal.end_diameter_um, THICK_UM)} µm thick")
     else:
         lines.append(f"Branches at its end: {poles.n_brush_branches}")
-    if (start := poles.axon_start) is not None:
+    if (start := poles.axon_start) is not None and poles.axon_origin_um is not None:
         marks.append(Mark("Axon's origin", INK, "o", neuron.xyz[neuron.parent[[start]]]))
         lines.append(f"Axon at {poles.axon_origin_um:.0f} µm")
     return Panel(neuron, upright(neuron), "\n".join(lines), layers, marks)

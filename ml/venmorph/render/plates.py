@@ -6,12 +6,11 @@ from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
 from venmorph.render.cells import Panel
-from venmorph.render.charts import INK, PAGE_INCHES, TEXT
+from venmorph.render.charts import INK, PAGE_INCHES, TEXT, Chart
 
 MAX_COLUMNS = 6
 _MAX_CELL_INCHES = 6.0
@@ -19,7 +18,7 @@ _LINE_INCHES, _GAP_INCHES, _FOOT_INCHES = 0.125, 0.12, 0.55
 _LETTERS_AN_INCH = 17
 
 
-def plate(panels: Sequence[Panel], n_columns: int | None = None) -> Figure:
+def plate(panels: Sequence[Panel], n_columns: int | None = None) -> Chart:
     """17 cm wide. The somata of a row lie on one line, and nothing is drawn over a label."""
     bounds = np.array([panel.bounds for panel in panels])
     widest, tallest = np.maximum(np.ptp(bounds, axis=1).max(axis=0), 1)
@@ -28,7 +27,7 @@ def plate(panels: Sequence[Panel], n_columns: int | None = None) -> Figure:
     slot = PAGE_INCHES / n_columns
     scale = min((slot - _GAP_INCHES) / widest, _MAX_CELL_INCHES / tallest)
 
-    figure, y = Figure(), 0.0
+    figure, y = Chart(), 0.0
     axes = figure.add_axes((0, 0, 1, 1))
     for start in range(0, len(panels), n_columns):
         row = range(start, min(start + n_columns, len(panels)))

@@ -1,7 +1,6 @@
-"""Intervals and tests with the donor as the unit: cells of one brain are not independent."""
+"""Intervals with the donor as the unit: cells of one brain are not independent."""
 
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -23,11 +22,13 @@ class Estimate(Record):
     high: float | None = None
 
 
-def mean_of_donors(values: Sequence[float]) -> Estimate:
-    """Student's interval on one value for each donor."""
+def mean_of_donors(
+    values: Sequence[float], possible: tuple[float, float] = (-np.inf, np.inf)
+) -> Estimate:
+    """Student's interval on one value for each donor, cut off at what is possible."""
     if len(values) < 2:
         return Estimate(mean=values[0] if values else None)
-    low, high = DescrStatsW(values).tconfint_mean(ERROR_RATE)
+    low, high = np.clip(DescrStatsW(values).tconfint_mean(ERROR_RATE), *possible)
     return Estimate(mean=fmean(values), low=low, high=high)
 
 
@@ -50,31 +51,6 @@ def share_of_donors(shares: Sequence[float], n_cells: int) -> Estimate:
 def wilson(share: float, n: float, error_rate: float = ERROR_RATE) -> Estimate:
     low, high = proportion_confint(share * n, n, error_rate, "wilson")
     return Estimate(mean=share, low=max(low, 0), high=min(high, 1))
-
-
-def difference(
-    first: Mapping[str, float], second: Mapping[str, float]
-) -> tuple[Estimate, float | None]:
-    """The difference of two groups' means, each given by donor, and its p value.
-
-    It is Welch's test where no donor is in both groups, and the paired test where all are. No
-    standard test fits in between.
-    """
-    if not (first and second):
-        return Estimate(), None
-    a, b = list(first.values()), list(second.values())
-    gap, is_paired = fmean(a) - fmean(b), first.keys() == second.keys()
-    if min(len(a), len(b)) < 2 or (not is_paired and first.keys() & second.keys()):
-        return Estimate(mean=gap), None
-    with warnings.catch_warnings(action="ignore"):  # Equal donors are dealt with below.
-        if is_paired:
-            test = stats.ttest_rel(a, [second[donor] for donor in first])
-        else:
-            test = stats.ttest_ind(a, b, equal_var=False)
-        low, high = test.confidence_interval(1 - ERROR_RATE)
-    if not high - low > 1e-6 * np.abs([*a, *b]).max():
-        return Estimate(mean=gap), None
-    return Estimate(mean=gap, low=low, high=high), float(test.pvalue)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -1,77 +1,72 @@
-"""Compare groups of classified cells, with the donor as the unit."""
+"""Compare groups of cells, with the donor as the unit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from difflib import get_close_matches
 from itertools import combinations
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from venmorph.core.flags import count
-from venmorph.core.types import Record
+from venmorph.core.types import Floats, Record
 from venmorph.errors import ReadError
-from venmorph.io.name_matching import NameIndex
-from venmorph.io.sheets import Sheet, read_sheet
-from venmorph.labels import UNDETERMINED, VON_ECONOMO
+from venmorph.io.sheets import Sheet, column_key
+from venmorph.labels import VON_ECONOMO
 from venmorph.morphometry.morphometrics import QUANTITIES
-from venmorph.stats import donors as statistics
-from venmorph.stats.donors import Estimate
+from venmorph.qc import CODES
+from venmorph.stats import covariates
+from venmorph.stats.cells import Cell
+from venmorph.stats.design import Design, Member, Plan
+from venmorph.stats.differences import Donor, Outcome, difference
+from venmorph.stats.donors import Estimate, holm, mean_of_donors, share_of_donors
 
 SHARE = "ven_share"
-MORPHOMETRICS = (
+USUAL = (
     "soma_radius_um",
     "dendrite_n_stems",
     "dendrite_n_forks",
     "dendrite_total_length_um",
     "dendrite_max_reach_um",
     "dendrite_mean_diameter_um",
+    "apical_total_length_um",
+    "basal_total_length_um",
 )
-MEASURES = {SHARE: "Share of VENs"} | {key: QUANTITIES[key].heading for key in MORPHOMETRICS}
-_CATEGORIES = ("region", "layer", "stain")
-_NUMBERS = ("age", "age_years", "post_mortem_delay", "post_mortem_delay_h", "pmd", "pmi")
-_MAX_GROUPS = 20
-_STANDING_NOTES = (
-    "Cells picked by hand for tracing give no prevalence: a share of VENs describes the traced "
-    "sample, not the tissue.",
-    "The shipped models know only the human anterior cingulate and fronto-insular cortex.",
-    "Each donor counts once, with the mean of their cells. Intervals are 95 %. With no true "
-    "difference, one p in twenty falls under 0.05, and any p after Holm in at most one "
-    "report in twenty.",
-    "Shares and morphometrics cover all judged cells of a group, those labelled other too.",
-)
+_SCORES = {SHARE: "Share of VENs", "p_von_economo": "VEN score"}
+_CUTS = ("cut_apical", "cut_basal", "cut_soma")
 
 
 class Group(Record):
     name: str
     n_donors: int
     n_cells: int
-    """The cells that have a label other than undetermined."""
+    """Those that were compared. All else here is of them too, but for `exclusions`."""
     labels: dict[str, int]
-    """How many of them have each label."""
     n_for_review: int
+    """Those with a reason for review, and no rater's label."""
+    n_overruled: int
+    """Those whose label the raters changed."""
     estimates: dict[str, Estimate]
     exclusions: dict[str, int]
-    """Cells left out: refused, undetermined, or with no result."""
+    """Why cells were left out."""
     flags: dict[str, int]
-    """How many cells have each error or warning."""
+    """How many cells have each flag, of any severity."""
     covariates: dict[str, str]
+    """Counts are of donors."""
+    donor_means: dict[str, dict[str, float]]
+    """By measure and donor."""
 
 
-class Difference(Record):
-    """The first group's mean less the second's."""
-
+class Difference(Outcome):
     groups: tuple[str, str]
     measure: str
-    difference: Estimate
-    p: float | None
     p_holm: float | None
 
 
 class Comparison(Record):
     """Groups of cells side by side."""
 
+    plan: Plan
     notes: tuple[str, ...]
     measures: dict[str, str]
     """The readable name of each measure."""
@@ -79,172 +74,151 @@ class Comparison(Record):
     differences: tuple[Difference, ...]
 
 
-@dataclass(frozen=True)
-class _Cell:
-    name: str
-    label: str
-    values: dict[str, float | None]
-    flags: frozenset[str]
-    for_review: bool
-    model_version: str | None = None
-
-    @property
-    def exclusion(self) -> str | None:
-        return self.label if self.label in ("refused", UNDETERMINED, "no_result") else None
-
-    @classmethod
-    def of(cls, result: Mapping[str, Any]) -> "_Cell":
-        label = result.get("label", "refused")
-        measured = {**result.get("morphometrics", {}), SHARE: float(label == VON_ECONOMO)}
-        return cls(
-            result["name"],
-            label,
-            {key: measured.get(key) for key in MEASURES},
-            frozenset(f["code"] for f in result.get("qc", ()) if f["severity"] != "info"),
-            bool(result.get("review")),
-            result.get("model_version"),
-        )
-
-
-_NO_RESULT = _Cell("", "no_result", {}, frozenset(), False)
-
-
-def read_metadata(data: bytes, name: str) -> Sheet:
-    return read_sheet(data, name, ["file", "donor", "group"])
-
-
-def compare_groups(results: Iterable[Mapping[str, Any]], sheet: Sheet) -> Comparison:
-    """Join results, as their JSON objects, to a sheet of file, donor and group."""
-    cells = [_Cell.of(result) for result in results]
-    joined, notes = _join(cells, sheet)
-    group_of, donors = np.array(sheet.names("group")), sheet.names("donor")
-    rows_of = {
-        str(name): np.flatnonzero(group_of == name).tolist() for name in dict.fromkeys(group_of)
+def compare_groups(cells: Iterable[Cell], sheet: Sheet, plan: Plan) -> Comparison:
+    for code in set(plan.exclude) - CODES:
+        raise ReadError(f"There is no flag {code!r} to exclude by.{_perhaps(code, CODES)}")
+    design = Design.of(cells, sheet, plan)
+    design.check_donors()
+    measures = _measures(design)
+    groups = [_group(design, name, measures) for name in design.groups]
+    adjusting = covariates.to_adjust_for(design)
+    donors = {
+        (name, key): _donors(design.compared(name), key, adjusting)
+        for name in design.groups
+        for key in measures
     }
-    if len(rows_of) > _MAX_GROUPS:
-        raise ReadError(
-            f"{sheet.source} has {len(rows_of)} groups, past the limit of {_MAX_GROUPS}."
-        )
-
-    means = {name: _donor_means(rows, joined, donors) for name, rows in rows_of.items()}
-    groups = [
-        _group(name, [joined[row] for row in rows], means[name], _covariates(sheet, rows, donors))
-        for name, rows in rows_of.items()
+    tests = [(pair, key) for pair in combinations(design.groups, 2) for key in measures]
+    outcomes = [
+        difference(donors[a, key], donors[b, key], plan.paired, _possible(key)[1])
+        for (a, b), key in tests
     ]
-    tests = [(pair, key) for pair in combinations(means, 2) for key in MEASURES]
-    found = [statistics.difference(means[a][key], means[b][key]) for (a, b), key in tests]
-    adjusted = statistics.holm([p for _, p in found])
     differences = [
-        Difference(groups=pair, measure=key, difference=estimate, p=p, p_holm=p_holm)
-        for (pair, key), (estimate, p), p_holm in zip(tests, found, adjusted, strict=True)
+        Difference(groups=pair, measure=key, p_holm=p_holm, **dict(outcome))
+        for (pair, key), outcome, p_holm in zip(
+            tests, outcomes, holm([o.p for o in outcomes]), strict=True
+        )
     ]
-    notes += _cautions(sheet, groups, rows_of, joined)
+    notes = [*design.notes, *_notes(design, groups, adjusting), *covariates.cautions(design)]
+    if SHARE in measures:
+        notes.append(
+            "Cells picked by hand for tracing give no prevalence: a share of VENs describes the "
+            "traced sample, not the tissue. The shipped models know only the VENs of the human "
+            "anterior cingulate and fronto-insular cortex."
+        )
     return Comparison(
-        notes=[*notes, *_STANDING_NOTES], measures=MEASURES, groups=groups, differences=differences
+        plan=plan, notes=notes, measures=measures, groups=groups, differences=differences
     )
 
 
-def _join(cells: list[_Cell], sheet: Sheet) -> tuple[list[_Cell], list[str]]:
-    """Each row's cell, and notes on what found no partner."""
-    index, joined, absent = NameIndex([cell.name for cell in cells]), [], []
-    row_of: dict[int, int] = {}
-    for row, name in enumerate(sheet.text("file")):
-        found = index.find(name)
-        if len(found) > 1:
-            sheet.refuse(
-                row, f"{len(found)} results are named {name!r}. Give each file its own name"
-            )
-        if found and row_of.setdefault(found[0], row) != row:
-            sheet.refuse(row, f"{name!r} is on line {sheet.lines[row_of[found[0]]]} too")
-        joined.append(cells[found[0]] if found else _NO_RESULT)
-        absent += [] if found else [name]
-    if not row_of:
-        raise ReadError(f"No file in {sheet.source} has a result. Its first is {absent[0]!r}.")
-    unlisted = [cell.name for i, cell in enumerate(cells) if i not in row_of]
-    return joined, [
-        f"{count(len(names), 'file')} {problem}: {', '.join(names[:5])}{' …' * (len(names) > 5)}."
-        for names, problem in (
-            (absent, "in the sheet with no result"),
-            (unlisted, "not in the sheet"),
+def _measures(design: Design) -> dict[str, str]:
+    plan, members = design.plan, [m for group in design.groups.values() for m in group]
+    has_labels = any(member.label for member in members)
+    if plan.label and not has_labels:
+        raise ReadError("These results have no labels to choose by. Use those of classify.")
+    present = {key for member in members for key in member.cell.numbers} | {
+        SHARE if has_labels else ""
+    }
+    keys = [column_key(name) for name in plan.measures]
+    if not keys or keys == ["all"]:
+        share = [SHARE] * (not plan.label and column_key(plan.by) != "label")
+        wanted = (
+            [key for key in QUANTITIES if key not in ("n_nodes", "apical_is_inferred")]
+            if keys
+            else USUAL
         )
-        if names
-    ]
-
-
-def _donor_means(
-    rows: list[int], joined: list[_Cell], donors: list[str]
-) -> dict[str, dict[str, float]]:
-    values: dict[str, dict[str, list[float]]] = {key: defaultdict(list) for key in MEASURES}
-    for row in rows:
-        for key, value in joined[row].values.items():
-            if value is not None and joined[row].exclusion is None:
-                values[key][donors[row]].append(value)
+        keys = [key for key in (*share, *wanted) if key in present]
+    for key in (key for key in keys or ["soma_radius_um"] if key not in present):
+        raise ReadError(f"The results have no values of {key!r}.{_perhaps(key, present)}")
     return {
-        key: {donor: fmean(v) for donor, v in by_donor.items()} for key, by_donor in values.items()
+        key: QUANTITIES[key].heading if key in QUANTITIES else _SCORES.get(key, key) for key in keys
     }
 
 
-def _group(
-    name: str, cells: list[_Cell], means: dict[str, dict[str, float]], covariates: dict[str, str]
-) -> Group:
-    judged = [cell for cell in cells if cell.exclusion is None]
-    estimates = {key: statistics.mean_of_donors(list(means[key].values())) for key in MEASURES}
-    estimates[SHARE] = statistics.share_of_donors(list(means[SHARE].values()), len(judged))
+def _perhaps(name: str, known: Iterable[str]) -> str:
+    return "".join(f" Perhaps {close}?" for close in get_close_matches(name, sorted(known), 1))
+
+
+def _possible(key: str) -> tuple[float, float]:
+    if key in QUANTITIES or key in _SCORES:
+        return 0, QUANTITIES[key].highest if key in QUANTITIES else 1
+    return -np.inf, np.inf
+
+
+def _donors(members: list[Member], key: str, adjusting: Floats) -> dict[str, Donor]:
+    """Only cells that have the measure and every covariate count."""
+    cells = defaultdict(list)
+    for m in members:
+        value = float(m.label == VON_ECONOMO) if key == SHARE else m.cell.numbers.get(key)
+        if value is not None and np.isfinite(adjusting[m.row]).all():
+            cells[m.donor].append((value, m.row))
+    return {
+        donor: Donor(fmean(v for v, _ in own), adjusting[[row for _, row in own]].mean(axis=0))
+        for donor, own in cells.items()
+    }
+
+
+def _group(design: Design, name: str, measures: Iterable[str]) -> Group:
+    members, nothing = design.compared(name), np.empty((len(design.sheet), 0))
+    means = {
+        key: {n: donor.value for n, donor in _donors(members, key, nothing).items()}
+        for key in measures
+    }
+    estimates = {
+        key: mean_of_donors(list(of.values()), _possible(key)) for key, of in means.items()
+    }
+    if SHARE in means:
+        estimates[SHARE] = share_of_donors(list(means[SHARE].values()), len(members))
     return Group(
         name=name,
-        n_donors=len(means[SHARE]),
-        n_cells=len(judged),
-        labels=Counter(cell.label for cell in judged),
-        n_for_review=sum(cell.for_review for cell in judged),
+        n_donors=len(design.donors(name)),
+        n_cells=len(members),
+        labels=Counter(member.label for member in members if member.label),
+        n_for_review=sum(m.cell.for_review and not m.is_reviewed for m in members),
+        n_overruled=sum(m.is_overruled for m in members),
         estimates=estimates,
-        exclusions=Counter(cell.exclusion for cell in cells if cell.exclusion),
-        flags=Counter(code for cell in cells for code in sorted(cell.flags)),
-        covariates=covariates,
+        exclusions=design.left_out(name),
+        flags=Counter(code for member in members for code in sorted(member.cell.flags)),
+        covariates={
+            c: covariates.describe(design, name, c) for c in covariates.described_columns(design)
+        },
+        donor_means=means,
     )
 
 
-def _covariates(sheet: Sheet, rows: list[int], donors: list[str]) -> dict[str, str]:
-    described = {}
-    for column in (c for c in _CATEGORIES if c in sheet):
-        texts = sheet.text(column)
-        counts = Counter(texts[row] or "not given" for row in rows)
-        described[column] = ", ".join(f"{value} ({n})" for value, n in counts.most_common())
-    for column in (c for c in _NUMBERS if c in sheet):
-        numbers = sheet.numbers(column, allow_empty=True)
-        known = list(
-            {donors[row]: numbers[row] for row in rows if np.isfinite(numbers[row])}.values()
+def _notes(design: Design, groups: list[Group], adjusting: Floats) -> list[str]:
+    plan, notes = design.plan, []
+    everyone = [member for group in design.groups.values() for member in group]
+    compared = [member for member in everyone if member.exclusion is None]
+    if n_reviewed := sum(member.is_reviewed for member in everyone):
+        changed = count(sum(member.is_overruled for member in everyone), "label")
+        notes.append(
+            f"The raters' label stands for {count(n_reviewed, 'cell')}, which changed {changed}."
         )
-        described[column] = (
-            f"{fmean(known):.3g} ({min(known):g} to {max(known):g})" if known else "not given"
+    for code in (code for code in _CUTS if any(code in group.flags for group in groups)):
+        tally = ", ".join(f"{g.flags.get(code, 0)} of {g.n_cells} in {g.name}" for g in groups)
+        notes.append(
+            f"Cells with the flag {code} are compared, and their lengths and counts are too low: "
+            f"{tally}. Exclude that flag to leave them out."
         )
-    return described
-
-
-def _cautions(
-    sheet: Sheet, groups: list[Group], rows_of: dict[str, list[int]], joined: list[_Cell]
-) -> list[str]:
-    notes = [
-        f"{group.name} has {count(group.n_donors, 'donor')}: too few for an interval or a test."
-        for group in groups
-        if group.n_donors < 2
-    ]
-    for column in (c for c in _CATEGORIES if c in sheet):
-        texts = sheet.text(column)
-        seen = {
-            name: {texts[row].casefold() for row in rows} - {""} for name, rows in rows_of.items()
-        }
-        notes += [
-            f"{a} and {b} share no {column}, so a difference may be one of {column}."
-            for a, b in combinations(seen, 2)
-            if seen[a] and seen[b] and not seen[a] & seen[b]
-        ]
-    donor_of = sheet.names("donor")
-    donors = {name: {donor_of[row] for row in rows} for name, rows in rows_of.items()}
-    notes += [
-        f"{a} and {b} share only some donors, and no standard test fits that."
-        for a, b in combinations(donors, 2)
-        if donors[a] & donors[b] and donors[a] != donors[b]
-    ]
-    if len({cell.model_version for cell in joined} - {None}) > 1:
+    if unknown := sum(not np.isfinite(adjusting[m.row]).all() for m in compared):
+        notes.append(f"The tests leave out {count(unknown, 'cell')} with no value of a covariate.")
+    for a, b in combinations(design.groups, 2) if plan.paired else ():
+        if lone := design.donors(a) ^ design.donors(b):
+            notes.append(
+                f"The tests of {a} against {b} leave out {count(len(lone), 'donor')} with cells "
+                "in only one."
+            )
+    if plan.paired and plan.adjust:
+        notes.append("Pairing already removes whatever is the same within a donor, such as age.")
+    if "group" in design.sheet and design.sheet.place_of("group") != design.sheet.place_of(plan.by):
+        names = design.sheet.text("group")
+        if len({(m.donor, names[m.row].casefold()) for m in compared}) > len(
+            {m.donor for m in compared}
+        ):
+            notes.append(
+                "Some donors' names occur in several of the sheet's groups, and each name was "
+                "taken as one brain."
+            )
+    if len({member.cell.texts.get("model_version") for member in everyone} - {None}) > 1:
         notes.append("The results come from different model versions. Score all cells with one.")
     return notes

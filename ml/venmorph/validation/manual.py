@@ -4,7 +4,7 @@ from pathlib import Path
 
 from venmorph.io.formats import FORMATS
 from venmorph.io.markdown import table
-from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL
+from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, RATIOS
 from venmorph.qc import Thresholds
 
 
@@ -16,7 +16,7 @@ def formats(_data: Path) -> str:
 def morphometrics(_data: Path) -> str:
     return "\n".join(
         table([of, "Title", "Definition"], ([f"`{q.key}`", q.heading, q.definition] for q in rows))
-        for of, rows in (("Of the cell", OF_THE_CELL), ("Of each part", OF_EACH_PART))
+        for of, rows in (("Of the cell", (*OF_THE_CELL, *RATIOS)), ("Of each part", OF_EACH_PART))
     )
 
 

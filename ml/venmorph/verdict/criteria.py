@@ -5,7 +5,6 @@ those words are this project's own, and every sentence that rests on one says so
 """
 
 from venmorph.core.flags import beside, count
-from venmorph.core.neuron import norm
 from venmorph.morphometry.poles import MIN_TRUNK_UM, Poles
 from venmorph.morphometry.stems import THICK_UM, carries_axon
 from venmorph.results import Criterion, Status
@@ -159,19 +158,19 @@ def _basal_brush(poles: Poles) -> Criterion:
 
 def _axon_origin(poles: Poles) -> Criterion:
     neuron, start, along = poles.neuron, poles.axon_start, poles.axon_origin_um
-    if start is None or along is None:
+    if start is None:
         found = (
             "The axon is not joined to the cell" if neuron.is_axon.any() else "No axon is traced"
         )
         return _open(f"{found}, so its origin is not known.")
+    if along is None:
+        return _open(
+            f"The axon is linked to the soma but starts {poles.axon_gap_um:.0f} µm or more from "
+            "it, so the "
+            "file does not say where it leaves."
+        )
     needed = float(round(max(MIN_AXON_ORIGIN_UM, poles.trunk_um / 2)))
     if neuron.parent[start] == 0:
-        gap = float(norm(neuron.step[[start]])[0] - 2 * neuron.radius[0])
-        if gap > MIN_AXON_ORIGIN_UM:
-            return _open(
-                f"The axon starts {gap:.0f} µm or more from the soma and on no dendrite, so the "
-                "file does not say where it leaves."
-            )
         seen = "The axon leaves from the soma"
     elif carries_axon(neuron, poles.basal):
         seen = f"The axon leaves {beside(along, needed, digits=0)} µm along the basal stem"

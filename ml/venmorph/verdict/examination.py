@@ -7,6 +7,7 @@ import numpy as np
 
 from venmorph.core.flags import Flag
 from venmorph.core.neuron import Kind, Neuron
+from venmorph.errors import VenmorphError
 from venmorph.models.prepared import PreparedCell
 from venmorph.models.table import TableModel
 from venmorph.morphometry.poles import Poles
@@ -25,6 +26,12 @@ class Examination:
     as_read: Neuron
     thresholds: Thresholds | None = None
     apical_model: TableModel | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.thresholds, Thresholds | None):
+            raise VenmorphError(
+                "The thresholds must be a Thresholds, such as Thresholds(z_jump_um=20)."
+            )
 
     @cached_property
     def prepared(self) -> PreparedCell:

@@ -1,90 +1,36 @@
-"""Files to take away: reports, reviews, the labelled folder, and a comparison of groups."""
+"""A job's reviews to take away: as a table, and as a labelled folder."""
 
-import json
 import os
 import tempfile
 import zipfile
-from collections import Counter
 from pathlib import Path
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from venmorph.io import format_swc
-from venmorph.io.sheets import csv_line
+from venmorph.io.file_names import safe_stem
+from venmorph.io.tables import Table, csv_line
 from venmorph.labels import UNDETERMINED
-from venmorph.render.heatmap import to_data_uri
-from venmorph.stats.groups import Comparison, compare_groups, read_metadata
-from venmorph_app import reports
-from venmorph_app.file_names import safe_stem
-from venmorph_app.jobs.reviews import latest_by_cell, majority, with_agreement
-from venmorph_app.jobs.store import NotFoundError
-from venmorph_app.service.context import CellNumber, Context, JobId, Service
+from venmorph_app.jobs.reviews import latest_by_cell, majority
+from venmorph_app.service.context import Context, JobId, Service
+from venmorph_app.service.downloads import TABLE_TYPES, TableFormat, table_file
 from venmorph_app.service.problems import answers_with, documented
-from venmorph_app.service.routes.inspection import criteria_figure, figure
-from venmorph_app.service.uploads import file_form, received_files
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Exports"], responses=documented(404, 422, 503))
-_MAX_SHEET_BYTES = 20e6
 
 
-@router.get("/cells/{number}/report.html", response_class=HTMLResponse)
-async def cell_report(service: Context, job_id: JobId, number: CellNumber) -> str:
-    """One cell's report as a single file, with a methods paragraph."""
-    return await service.compute(lambda: _cell_report(service, job_id, number))
-
-
-def _cell_report(service: Service, job_id: str, number: int) -> str:
-    result = service.store.result(job_id, number)
-    if "error" in result:
-        raise NotFoundError("This file was refused, so it has no report.")
-    return reports.render(
-        "cell.html",
-        result=result,
-        titles={seat.key: seat.title for seat in service.models.manifest.voters},
-        figure=to_data_uri(figure(service.neuron(job_id, number), "xy", "png")),
-        criteria=to_data_uri(criteria_figure(service.neuron(job_id, number), "png")),
-        reviews=[review for review in service.reviews.of_job(job_id) if review.cell == number],
-        methods=reports.methods(
-            [result["model_version"]], service.models, service.store.job(job_id).options
-        ),
-    )
-
-
-@router.get("/report.html", response_class=HTMLResponse)
-def job_report(service: Context, job_id: JobId) -> str:
-    """A job's report as a single file, with a methods paragraph."""
-    job, history = service.store.job(job_id), service.reviews.of_job(job_id)
-    cells = service.store.briefs(job_id)
-    return reports.render(
-        "job.html",
-        job=job,
-        cells=cells,
-        counts=Counter(cell.label or cell.state for cell in cells).most_common(),
-        reviewed={
-            cell: majority(last) or "no majority" for cell, last in latest_by_cell(history).items()
-        },
-        agreement=with_agreement(history),
-        methods=reports.methods(
-            job.model_versions or [job.model_version], service.models, job.options
-        ),
-    )
-
-
-@router.get("/reviews.csv", **answers_with("text/csv"))
-def reviews_csv(service: Context, job_id: JobId) -> Response:
+@router.get("/reviews.{format}", **answers_with(*TABLE_TYPES.values()))
+def reviews_table(service: Context, job_id: JobId, format: TableFormat) -> Response:
     """Every review, beside the machine's label."""
     cells = service.store.briefs(service.store.job(job_id).id)
-    lines = [
-        csv_line(["cell", "name", "machine_label", "label", "rater", "note", "blind", "created"])
-    ]
-    for r in service.reviews.of_job(job_id):
-        cell = cells[r.cell]
-        lines.append(
-            csv_line([r.cell, cell.name, cell.label, r.label, r.rater, r.note, r.blind, r.created])
-        )
-    return Response("".join(lines), media_type="text/csv")
+    rows = (
+        dict(review) | {"name": cells[review.cell].name, "machine_label": cells[review.cell].label}
+        for review in service.reviews.of_job(job_id)
+    )
+    columns = ["cell", "name", "machine_label", "label", "rater", "note", "blind", "created"]
+    return table_file(Table(columns, rows), format)
 
 
 @router.get("/labelled.zip", **answers_with("application/zip"))
@@ -123,16 +69,3 @@ def _write_labelled(service: Service, job_id: str, path: Path) -> None:
             )
         archive.writestr("labels.csv", "".join(labels))
         archive.writestr("left_out.csv", "".join(left_out))
-
-
-@router.post("/compare", openapi_extra=file_form(many=False), responses=documented(413))
-async def compare(request: Request, service: Context, job_id: JobId) -> Comparison:
-    """Compare groups of a job's cells, given a CSV sheet with file, donor and group."""
-
-    def work(name: str, path: Path) -> Comparison:
-        sheet = read_metadata(path.read_bytes(), name)
-        rows = service.store.results(service.store.job(job_id).id)
-        return compare_groups((json.loads(result) for _, result in rows), sheet)
-
-    async with received_files(request, _MAX_SHEET_BYTES, max_files=1) as (file,):
-        return await service.compute(lambda: work(file.name, file.path))

@@ -11,24 +11,23 @@ from venmorph import api
 from venmorph.core.edits import thinned
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Record
-from venmorph.morphometry.sholl import sholl_profile
+from venmorph.morphometry.sholl import STEP_UM, sholl_profiles
+from venmorph.paper.figures import Plot
 from venmorph.render.cells import FROM_ABOVE, FROM_THE_SIDE, Panel, by_type
 from venmorph.render.charts import saved
-from venmorph.render.criteria import criteria_panel
 from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
-from venmorph.render.plates import plate
+from venmorph.render.plates import plate, round_length
 from venmorph.render.thumbnail import thumbnail_png
 from venmorph.repair import REPAIRS, Repair
 from venmorph.results import Repaired
 from venmorph.verdict.examination import Examination
 from venmorph_app.service.context import CellNumber, Context, JobId
+from venmorph_app.service.downloads import FIGURE_TYPES, FigureFormat
 from venmorph_app.service.problems import answers_with, documented
 
 router = APIRouter(
     prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503)
 )
-Picture = Literal["png", "svg"]
-_MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
 Plane = Annotated[Literal["xy", "xz"], Query(description="From above, or from the side")]
 
@@ -55,7 +54,13 @@ async def geometry(service: Context, job_id: JobId, number: CellNumber) -> Geome
 
 
 def _geometry(neuron: Neuron) -> Geometry:
-    radii, crossings = sholl_profile(neuron)
+    step = max(STEP_UM, round_length(neuron.radial_distance.max() / 100 + 1))
+    crossings = (
+        sholl_profiles(neuron, step).get("dendrite", np.empty(0, int))
+        if neuron.soma
+        else np.empty(0, int)
+    )
+    radii = step * np.arange(1, len(crossings) + 1)
     drawn = thinned(neuron)
     return Geometry(
         xyz_um=np.round(drawn.xyz, 2).ravel().tolist(),
@@ -82,27 +87,26 @@ async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Resp
     return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
 
 
-@router.get("/figure.{format}", **answers_with("image/png", "image/svg+xml"))
+@router.get("/figure.{format}", **answers_with(*FIGURE_TYPES.values()))
 async def figure_file(
-    service: Context, job_id: JobId, number: CellNumber, format: Picture, plane: Plane = "xy"
+    service: Context, job_id: JobId, number: CellNumber, format: FigureFormat, plane: Plane = "xy"
 ) -> Response:
     """The cell with true diameters and a scale bar: editable lines, or 17 cm at 300 dpi."""
     picture = await service.compute(lambda: figure(service.neuron(job_id, number), plane, format))
-    return Response(picture, media_type=_MEDIA_TYPES[format])
+    return Response(picture, media_type=FIGURE_TYPES[format])
 
 
-@router.get("/criteria.{format}", **answers_with(*_MEDIA_TYPES.values()))
+@router.get("/criteria.{format}", **answers_with(*FIGURE_TYPES.values()))
 async def criteria_file(
-    service: Context, job_id: JobId, number: CellNumber, format: Picture
+    service: Context, job_id: JobId, number: CellNumber, format: FigureFormat
 ) -> Response:
     """What the classical criteria measured, drawn on the cell."""
     picture = await service.compute(lambda: criteria_figure(service.neuron(job_id, number), format))
-    return Response(picture, media_type=_MEDIA_TYPES[format])
+    return Response(picture, media_type=FIGURE_TYPES[format])
 
 
 def criteria_figure(neuron: Neuron, format: str) -> bytes:
-    seen = Examination(thinned(neuron))
-    return saved(plate([criteria_panel(seen.neuron, seen.poles, "")]), format, dpi=200)
+    return saved(plate([Plot("criteria").part_of(neuron, "")]), format, dpi=200)
 
 
 def figure(neuron: Neuron, plane: str, format: str) -> bytes:

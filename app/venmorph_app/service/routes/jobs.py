@@ -1,7 +1,6 @@
 """Batches: submit, follow, read, cancel and delete."""
 
 import json
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,18 +12,19 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from venmorph.core.flags import count
 from venmorph.io import ReadOptions
 from venmorph.io.archives import Listing
+from venmorph.io.batch import Refusal
+from venmorph.io.tables import Table
+from venmorph.paper.tables import verdict_columns, verdict_row
 from venmorph.results import Classification
 from venmorph_app.jobs.ledger import Ledger
 from venmorph_app.jobs.records import Brief, Job
-from venmorph_app.jobs.reviews import latest_by_cell, majority
-from venmorph_app.outcomes import Refusal
-from venmorph_app.result_table import csv_header, csv_row
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
+from venmorph_app.service.downloads import TABLE_TYPES, table_file
 from venmorph_app.service.problems import answers_with, documented
 from venmorph_app.service.uploads import Received, file_form, received_files
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=documented(404, 422, 503))
-_MEDIA_TYPES = {"ndjson": "application/x-ndjson", "csv": "text/csv"}
+_MEDIA_TYPES = {"ndjson": "application/x-ndjson", **TABLE_TYPES}
 Position = Annotated[int, Query(ge=0, le=2**31 - 1)]
 
 
@@ -74,7 +74,7 @@ def _accept(service: Service, files: list[Received], options: JobOptions) -> Job
     title = files[0].name + (f" and {count(len(files) - 1, 'other')}" if len(files) > 1 else "")
     reading = ReadOptions(**options.model_dump(exclude={"split"}))
     job_id = service.store.submit(
-        title, listing, reading, options.split, service.models.manifest.version
+        title, listing.told_apart(), reading, options.split, service.models.manifest.version
     )
     if service.worker:
         service.worker.wake()
@@ -132,29 +132,22 @@ def delete(service: Context, job_id: JobId) -> None:
 
 
 @router.get("/{job_id}/results", **answers_with(*_MEDIA_TYPES.values()))
-def results(
-    service: Context, job_id: JobId, format: Literal["ndjson", "csv"] = "ndjson"
+async def results(
+    service: Context, job_id: JobId, format: Literal["ndjson", "csv", "xlsx"] = "ndjson"
 ) -> Response:
-    """The results so far, in the order of upload, without heatmaps."""
-    job = service.store.job(job_id)
-    reviewed = {
-        c: majority(last) for c, last in latest_by_cell(service.reviews.of_job(job.id)).items()
-    }
+    """The results so far, in the order of upload, without heatmaps.
 
-    def chunks() -> Iterator[bytes]:
-        if format == "csv":
-            yield csv_header("cell", "reviewed_label").encode()
-        rows = service.store.results(job.id)
-        while page := list(islice(rows, 50)):
-            yield b"".join(
-                csv_row(json.loads(result), number, reviewed.get(number)).encode()
-                if format == "csv"
-                else result + b"\n"
-                for number, result in page
-            )
-
-    headers = {"Content-Disposition": f'attachment; filename="results-{job.id[:8]}.{format}"'}
-    return StreamingResponse(chunks(), media_type=_MEDIA_TYPES[format], headers=headers)
+    Beside the machine's `label` is `reviewed_label`, where the raters have a majority.
+    """
+    found = await run_in_threadpool(service.results, job_id)
+    table = Table([*verdict_columns(), "cell", "reviewed_label"], map(verdict_row, found))
+    if format == "xlsx":
+        return await service.compute(lambda: table_file(table, format))
+    objects = ({key: value for key, value in result.items() if key != "cell"} for result in found)
+    lines = table.csv_lines() if format == "csv" else (json.dumps(x) + "\n" for x in objects)
+    chunks = iter(lambda: "".join(islice(lines, 50)), "")
+    headers = {"Content-Disposition": f'attachment; filename="results-{job_id[:8]}.{format}"'}
+    return StreamingResponse(chunks, media_type=_MEDIA_TYPES[format], headers=headers)
 
 
 @router.get("/{job_id}/cells")

@@ -7,11 +7,16 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from venmorph import api
-from venmorph.io import ReadOptions, Upload, limits
+from venmorph.core.types import Record
+from venmorph.io import ReadOptions, Upload, limits, read
 from venmorph.io.reader import load
+from venmorph.morphometry.sholl import STEP_UM
+from venmorph.paper.profiles import Profile
+from venmorph.qc import Thresholds
 from venmorph.repair import REPAIRS, Repair
 from venmorph.results import Classification, Measurement, QualityReport, Repaired
 from venmorph_app.service.context import Context, Service, T
+from venmorph_app.service.downloads import Step
 from venmorph_app.service.problems import documented
 from venmorph_app.service.uploads import file_form, received_files
 
@@ -27,6 +32,17 @@ class MeasureOptions(ReadOptions):
 class RepairOptions(ReadOptions):
     repairs: list[Repair] = list(REPAIRS)
     """Which to make; repeat the name for several. A z_shrinkage is undone too."""
+
+
+class ShollOptions(ReadOptions):
+    step: Step = STEP_UM
+
+
+class Crossing(Record):
+    file_name: str
+    part: str
+    radius_um: float
+    intersections: int
 
 
 @router.post("/classify", openapi_extra=file_form(many=False))
@@ -63,6 +79,19 @@ async def repair(
 ) -> Repaired:
     """Mend the faults that leave no doubt. The answer holds the new SWC file and a log."""
     work = partial(api.repair, repairs=options.repairs, models=service.models)
+    return await _on_file(request, service, options, work)
+
+
+@router.post("/sholl", openapi_extra=file_form(many=False))
+async def sholl(
+    request: Request, service: Context, options: Annotated[ShollOptions, Query()]
+) -> list[Crossing]:
+    """The cell's intersections by part and radius, as the rows of `venmorph sholl`."""
+
+    def work(upload: Upload, options: ShollOptions, thresholds: Thresholds) -> list[Crossing]:
+        profile = Profile.of(read(upload, options), upload.name, options.step, thresholds)
+        return [Crossing(**row) for row in profile.rows()]
+
     return await _on_file(request, service, options, work)
 
 

@@ -7,7 +7,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from venmorph.core.types import Record
 from venmorph.io.formats import FORMATS
-from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, PARTS
+from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, PARTS, RATIOS
+from venmorph.qc import CODES
 from venmorph_app.service.context import Context
 from venmorph_app.service.problems import answers_with, documented
 
@@ -70,8 +71,9 @@ async def glossary() -> dict[str, list[dict[str, str | tuple[str, ...]]]]:
     fields = ("key", "title", "unit", "definition")
     return {
         "formats": [{"title": format.title, "endings": format.endings} for format in FORMATS],
+        "flags": [{"code": code} for code in sorted(CODES)],
         "parts": [{"prefix": prefix, "title": title} for prefix, (title, _) in PARTS.items()],
-        "of_the_cell": [{name: getattr(q, name) for name in fields} for q in OF_THE_CELL],
+        "of_the_cell": [{name: getattr(q, name) for name in fields} for q in OF_THE_CELL + RATIOS],
         "of_each_part": [{name: getattr(q, name) for name in fields} for q in OF_EACH_PART],
     }
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from venmorph.core.types import Floats
-from venmorph.render.charts import COLOURS, saved
+from venmorph.render.charts import COLOURS, literal, saved
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.depth import cell_areas
 
@@ -17,9 +17,10 @@ def layer_map(xy: Floats, called: NDArray[np.str_], layers: list[str], unit: str
     axes = figure.subplots()
     size = float(np.clip(40_000 / len(xy), 0.3, 14))
     for i, layer in enumerate(layers):
-        name = layer.replace("$", r"\$")  # Between two, matplotlib would read mathematics.
         x, y = xy[called == layer].T
-        axes.scatter(x, y, s=size, color=COLOURS[i % len(COLOURS)], linewidths=0, label=name)
+        axes.scatter(
+            x, y, s=size, color=COLOURS[i % len(COLOURS)], linewidths=0, label=literal(layer)
+        )
     unit = unit.replace("um", "µm")
     axes.set(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})", title="Predicted layers")
     figure.legend(loc="outside right center", frameon=False, markerscale=(50 / size) ** 0.5)

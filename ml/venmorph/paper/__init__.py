@@ -1,0 +1,1 @@
+"""What a manuscript needs: tables, figures, and reports with a methods paragraph."""
