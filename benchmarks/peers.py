@@ -1,8 +1,12 @@
 """venmorph against NeuroM, and against the stock pipeline, each on one thread."""
 
+import io
 import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import neurom
 import numpy as np
@@ -10,6 +14,7 @@ import torch
 from common import median_seconds, synthetic_swc
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from neurom.check import morphology_checks
 from neurom.view.matplotlib_impl import plot_morph
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.image import show_cam_on_image
@@ -18,7 +23,7 @@ from torchvision.models import vgg16_bn
 
 import venmorph
 from venmorph.io.markdown import table
-from venmorph.morphometry.morphometrics import morphometrics
+from venmorph_app import cli
 
 # NeuroM's nearest equivalent of each quantity in `morphometrics`.
 FEATURES = (
@@ -37,6 +42,7 @@ FEATURES = (
     "partition_asymmetry",
     "remote_bifurcation_angles",
 )
+CHECKS = ("has_no_jumps", "has_nonzero_soma_radius", "has_all_nonzero_neurite_radii")
 
 
 def with_neurom(path: Path) -> neurom.core.Morphology:
@@ -44,6 +50,27 @@ def with_neurom(path: Path) -> neurom.core.Morphology:
     for feature in FEATURES:
         neurom.get(feature, cell)
     return cell
+
+
+def same_table_with_neurom(path: Path) -> None:
+    """For each part of the cell, as `measure` gives them, and with NeuroM's nearest checks."""
+    cell = neurom.load_morphology(path)
+    for kind in (neurom.ANY_NEURITE, neurom.APICAL_DENDRITE, neurom.BASAL_DENDRITE, neurom.AXON):
+        for feature in FEATURES[1:]:
+            neurom.get(feature, cell, neurite_type=kind)
+    for check in CHECKS:
+        getattr(morphology_checks, check)(cell)
+
+
+def measure_command(folder: Path) -> None:
+    """All that `venmorph measure` does once Python has started, on one core."""
+    with redirect_stdout(io.StringIO()), patch("venmorph.core.parallel.usable_cores", lambda: 1):
+        cli.main(["measure", str(folder)])
+
+
+def for_each(work: Callable[[Path], object], folder: Path) -> None:
+    for path in folder.iterdir():
+        work(path)
 
 
 def stock_pipeline(explainer: GradCAM, path: Path) -> None:
@@ -67,27 +94,32 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         GradCAM(network, [network.features[-2]]) as explainer,
     ):
-        small, large = Path(folder, "small.swc"), Path(folder, "large.swc")
-        small.write_bytes(synthetic_swc(1000))
-        large.write_bytes(synthetic_swc(20_000))
+        for n_nodes, n_files in ((1000, 40), (20_000, 8)):
+            (cells := Path(folder, str(n_nodes))).mkdir()
+            for seed in range(n_files):
+                (cells / f"{seed}.swc").write_bytes(synthetic_swc(n_nodes, seed))
+            peers = {"14 features": with_neurom, "the same table": same_table_with_neurom}
+            ours, *theirs = median_seconds(
+                [
+                    partial(measure_command, cells),
+                    *(partial(for_each, peer, cells) for peer in peers.values()),
+                ],
+                rounds=3,
+            )
+            rows += (
+                _row(f"`measure`, {n_nodes:,} nodes", f"NeuroM, {name}", ours, seconds, n_files)
+                for name, seconds in zip(peers, theirs, strict=True)
+            )
+        (small := Path(folder, "small.swc")).write_bytes(synthetic_swc(1000))
+        contenders = [partial(venmorph.classify, small), partial(stock_pipeline, explainer, small)]
+        task = "`classify` with three heatmaps, 1,000 nodes"
+        rows.append(_row(task, "The stock pipeline", *median_seconds(contenders, rounds=5), 1))
+    print(table(["Task", "Peer", "venmorph (ms a file)", "Peer (ms)", "Ratio"], rows))
 
-        def measure(path: Path) -> object:
-            return morphometrics(venmorph.read(path))
 
-        for task, ours, peer, path, rounds in (
-            ("Read and measure 1,000 nodes, against NeuroM", measure, with_neurom, small, 31),
-            ("Read and measure 20,000 nodes, against NeuroM", measure, with_neurom, large, 11),
-            (
-                "Classify 1,000 nodes with three heatmaps, against the stock pipeline",
-                venmorph.classify,
-                partial(stock_pipeline, explainer),
-                small,
-                5,
-            ),
-        ):
-            a, b = median_seconds([partial(ours, path), partial(peer, path)], rounds)
-            rows.append([task, f"{1000 * a:.1f}", f"{1000 * b:.0f}", f"{b / a:.1f}×"])
-    print(table(["Task", "venmorph (ms)", "Peer (ms)", "Ratio"], rows))
+def _row(task: str, peer: str, ours: float, theirs: float, n_files: int) -> list[str]:
+    times = (f"{1000 * seconds / n_files:.1f}" for seconds in (ours, theirs))
+    return [task, peer, *times, f"{theirs / ours:.1f}×"]
 
 
 if __name__ == "__main__":

@@ -80,8 +80,9 @@ PUBLIC = [getattr(venmorph, name) for name in venmorph.__all__]
     ],
     ids=lambda public: public.__name__,
 )
-def test_each_public_function_has_an_example_that_runs(public):
+def test_each_public_function_has_an_example_that_runs(public, tmp_path):
     names = vars(inspect.getmodule(public)) | {"venmorph": venmorph, "examples": EXAMPLES}
+    names["folder"] = tmp_path
     example = doctest.DocTestParser().get_doctest(public.__doc__, names, public.__name__, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed

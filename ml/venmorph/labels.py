@@ -4,3 +4,8 @@ VON_ECONOMO = "von_economo"
 PYRAMIDAL = "pyramidal"
 OTHER = "other"
 UNDETERMINED = "undetermined"
+
+
+def words(key: str) -> str:
+    """A label or a code as people read it."""
+    return key.replace("_", " ").replace("von economo", "von Economo")

@@ -75,7 +75,7 @@ def measure_all(
     Examples
     --------
     >>> venmorph.measure_all(examples / "synthetic_modified_pyramidal.swc", "stem").part.tolist()
-    ['apical', 'basal', 'axon']
+    ['apical', 'basal', 'basal', 'axon']
     """
     measures = tables.Measures(per, convention, thresholds)
     return measures.table(_each(sources, measures.rows_of, options)).to_frame()

@@ -4,11 +4,13 @@ import json
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import permutations
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
 from helpers import CLEAN
+from venmorph.io.neuromorpho import label_of
 from venmorph.io.sheets import load_sheet
 
 
@@ -103,3 +105,26 @@ def test_cells_by_name_and_an_empty_search(fetch, tmp_path):
     _, output, errors = fetch("--study", tmp_path / "table.csv")
     assert "holds 1 cells" in output and "nobody: The site has no such cell" in errors
     assert fetch("--query", "species:yeti")[::2] == (1, "No cell matches.\n")
+
+
+def test_the_users_edits_survive_a_failed_and_a_further_fetch(fetch, site, tmp_path):
+    fetch(*QUERY, "--limit", 2)
+    edited = "label;file;checked by\nfork;a.CNG.swc;Müller\n"
+    (labels := tmp_path / "out" / "labels.csv").write_text(edited, encoding="cp1252")
+    site.n_failures = 5
+    assert fetch(*QUERY, "--limit", 3)[0] == 2
+    assert labels.read_text("cp1252") == edited
+    fetch(*QUERY, "--limit", 3)
+    assert labels.read_text("utf-8-sig") == edited + "pyramidal;flaky.CNG.swc;\n"
+
+
+@pytest.mark.parametrize(
+    ("types", "label"),
+    [
+        (["principal cell", "pyramidal", "thick-tufted"], "pyramidal"),
+        (["principal cell", "von Economo neuron", "spindle"], "von_economo"),
+        (["interneuron", "basket", "Parvalbumin-positive"], "basket; parvalbumin-positive"),
+    ],
+)
+def test_cell_types_in_any_order(types, label):
+    assert {label_of({"cell_type": order}) for order in permutations(types)} == {label}

@@ -1,9 +1,12 @@
+import io
+
+import openpyxl
 import pytest
 
 from venmorph import ReadError
 from venmorph.io.name_matching import NameIndex
 from venmorph.io.sheets import read_sheet
-from venmorph.io.tables import csv_line
+from venmorph.io.tables import Table, csv_line, workbook
 
 
 def test_names_match_loosely_but_never_across_folders():
@@ -47,3 +50,25 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
 @pytest.mark.parametrize("name", ["Müller", "µ", "Šárka “É” 5 €"])
 def test_text_is_the_same_in_every_encoding(name, encoding):
     assert read_sheet(f"a;b\r\n1;{name}\r\n".encode(encoding), "", ["b"]).text("b") == [name]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_no_separator_makes_a_formula_of_a_name(separator):
+    line = csv_line(["a,=1;+2\t@3|-A1", 1])
+    assert not any(cell.lstrip('" ')[0] in "=+@-" for cell in line.split(separator))
+
+
+def test_a_workbook_keeps_text_as_text_and_is_read_back():
+    rows = [{"File name": "=1+1", "Donor ID": 7, "Age (y)": 40.5}]
+    data = workbook({"Notes": Table(["a"], []), "Cells": Table(list(rows[0]), rows)})
+    assert openpyxl.load_workbook(io.BytesIO(data))["Cells"]["A2"].data_type == "s"
+    sheet = read_sheet(data, "", ["file", "donor"])
+    assert (sheet.rows, sheet.numbers("age").tolist()) == ([["=1+1", "7", "40.5"]], [40.5])
+
+
+def test_a_workbook_with_a_cell_in_the_far_corner_is_refused():
+    book = openpyxl.Workbook()
+    book.active["XFD1048576"] = 1
+    book.save(file := io.BytesIO())
+    with pytest.raises(ReadError, match="limit"):
+        read_sheet(file.getvalue(), "", ["a"])

@@ -1,79 +1,207 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 
-from helpers import EXAMPLES, slow
-from venmorph.stats import donors as statistics
-from venmorph.stats.groups import compare_groups, read_metadata
+import venmorph
+from helpers import EXAMPLES, ROOT, slow
+from venmorph import ReadError
+from venmorph.io.markdown import table
+from venmorph.stats.cells import Cell
+from venmorph.stats.design import Plan, read_metadata
+from venmorph.stats.donors import holm
+from venmorph.stats.groups import compare_groups
+
+SIZE = "soma_radius_um"
 
 
-def by_donor(values, first=0):
-    return {f"D{i}": value for i, value in enumerate(values, first)}
+def study(paired=False, seed=0):
+    """Three cells for each donor in a group: one table that is both the results and the sheet."""
+    rng = np.random.default_rng(seed)
+    rows = [
+        {"donor": f"D{donor}", "group": group, "age": 40 + donor * 7 % 30, "sex": "fm"[donor % 2]}
+        for group, donors in (("a", range(6)), ("b", range(6) if paired else range(6, 11)))
+        for donor in donors
+        for _ in range(3)
+    ]
+    cells = pd.DataFrame(rows).assign(depth=rng.normal(900, 90, len(rows)))
+    cells[SIZE] = rng.normal(12, 1 + (cells.group == "b")) + cells.age / 20
+    return cells.assign(file=[f"{i}.swc" for i in range(len(rows))], label="pyramidal")
 
 
-def test_the_tests_are_welchs_and_the_paired_one():
-    a, b = np.random.default_rng(0).normal(size=(2, 6))
-    apart = statistics.difference(by_donor(a), by_donor(b[:4], first=10))
-    welch = stats.ttest_ind(a, b[:4], equal_var=False)
-    assert (apart[1], apart[0].low) == pytest.approx(
-        (welch.pvalue, welch.confidence_interval().low)
+def one_test(cells, **plan):
+    return venmorph.compare(cells, cells, measures=SIZE, **plan).tests.iloc[0]
+
+
+def means(cells):
+    return cells.groupby(["group", "donor", "sex"], as_index=False)[[SIZE, "age", "depth"]].mean()
+
+
+def test_welchs_test_and_its_effect_size():
+    found, donors = one_test(study()), means(study())
+    a, b = (donors[donors.group == name][SIZE] for name in "ab")
+    welch = stats.ttest_ind(a, b, equal_var=False)
+    assert found.test == "Welch's t-test"
+    assert [found.t, found.df, found.p, found.low, found.high] == pytest.approx(
+        [welch.statistic, welch.df, welch.pvalue, *welch.confidence_interval()]
     )
-    assert statistics.difference(by_donor(a), by_donor(b))[1] == pytest.approx(
-        stats.ttest_rel(a, b).pvalue
+    pooled = np.sqrt((5 * a.var() + 4 * b.var()) / 9)
+    assert found.hedges_g == pytest.approx((a.mean() - b.mean()) / pooled * (1 - 3 / 35), rel=1e-3)
+
+
+def test_the_paired_test_takes_the_donors_in_both_groups():
+    cells = study(paired=True)[:-3]
+    a, b = (means(cells).query("group == @name")[SIZE][:5] for name in "ab")
+    found, paired = one_test(cells, paired=True), stats.ttest_rel(a, b)
+    assert [found.t, found.df, found.p, found.low] == pytest.approx(
+        [paired.statistic, 4, paired.pvalue, paired.confidence_interval().low]
     )
-    assert statistics.difference(by_donor(a), by_donor(b, first=3))[1] is None
-    assert statistics.holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
 
 
-def simulated(rng, effect):
-    """Two groups of six donors, who differ from each other more than their cells do."""
-    results, rows = [], ["file,donor,group"]
+def test_adjusting_is_statsmodels_linear_model():
+    fit = smf.ols(f"{SIZE} ~ C(group, Treatment('b')) + age + sex", means(study())).fit()
+    found = one_test(study(), adjust="age,sex")
+    assert found.test == "ANCOVA"
+    assert [found.difference, found.t, found.df, found.p] == pytest.approx(
+        [fit.params.iloc[1], fit.tvalues.iloc[1], fit.df_resid, fit.pvalues.iloc[1]]
+    )
+    formula = f"{SIZE} ~ C(group, Treatment('b')) + donor + depth"
+    fit = smf.ols(formula, means(study(paired=True))).fit()
+    found = one_test(study(paired=True), paired=True, adjust="age,depth")
+    assert [found.t, found.df, found.p] == pytest.approx(
+        [fit.tvalues.iloc[1], fit.df_resid, fit.pvalues.iloc[1]]
+    )
+
+
+def test_holm_by_hand():
+    assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
+
+
+def test_donors_are_never_paired_by_guess():
+    with pytest.raises(ReadError, match=r"both have the donor 'D0'.*--paired"):
+        one_test(study(paired=True))
+    with pytest.raises(ReadError, match="nothing to pair"):
+        one_test(study(), paired=True)
+    renumbered = study(paired=True)
+    with pytest.raises(ReadError, match="two brains"):
+        one_test(renumbered.assign(age=renumbered.age + (renumbered.group == "b")), paired=True)
+
+
+@pytest.mark.parametrize(
+    ("change", "plan", "reason"),
+    [
+        (lambda cells: cells[:21], {}, "only one donor"),
+        (lambda cells: cells.assign(**{SIZE: 7.1}), {}, "do not vary"),
+        (lambda cells: cells.assign(stain=cells.group), {"adjust": "stain"}, "told apart"),
+        (lambda cells: cells.assign(**{SIZE: cells[SIZE][:18]}), {}, "no value"),
+    ],
+)
+def test_a_missing_p_has_its_reason(change, plan, reason):
+    found = one_test(change(study()), **plan)
+    assert found.p is None and reason in found.reason
+
+
+def test_no_interval_passes_what_is_possible():
+    cells = study()[12:24].assign(label=["von_economo"] * 3 + ["pyramidal"] * 9)
+    cells[SIZE] = np.repeat([1, 20, 2, 30], 3)
+    compared = venmorph.compare(cells, cells)
+    assert compared.groups.low.min() == 0
+    share = compared.tests.set_index("measure").loc["ven_share"]
+    assert (share.low, share.high) == (-1, 1)
+
+
+def test_only_compared_donors_are_described():
+    cells = study().assign(stain=["Cox"] * 18 + ["rapid"] * 12 + ["Cox"] * 3)
+    cells["age"] = np.repeat([50] * 6 + [40, 41, 43, 44, 97], 3)
+    results = cells.assign(label=["pyramidal"] * 30 + ["undetermined"] * 3)
+    compared = venmorph.compare(results, cells).data
+    assert compared.groups[1].covariates["age"] == "42 (40 to 44)"
+    assert compared.groups[1].exclusions == {"undetermined": 3}
+    assert any("share no stain" in note for note in compared.notes)
+
+
+def test_the_raters_label_counts():
+    cells = study()
+    overruled = cells.assign(reviewed_label=["von_economo"] * 3 + ["pyramidal"] + [""] * 29)
+    for results, sheet in ((overruled, cells), (cells, overruled)):
+        compared = venmorph.compare(results, sheet).data
+        assert compared.groups[0].estimates["ven_share"].mean == pytest.approx(1 / 6)
+        assert "The raters' label stands for 4 cells, which changed 3 labels." in compared.notes
+
+
+def test_cut_cells_are_counted_and_can_be_left_out():
+    cells = study().assign(info=["cut_apical"] * 4 + [""] * 29)
+    assert any("4 of 18 in a, 0 of 15" in n for n in venmorph.compare(cells, cells).data.notes)
+    kept = one_test(cells, exclude="cut_apical")
+    assert (kept.n_first, kept.p) == (5, pytest.approx(one_test(cells[4:]).p))
+    with pytest.raises(ReadError, match="Perhaps cut_apical"):
+        one_test(cells, exclude="cut_apicl")
+
+
+def simulated(rng, design, effect=0.0):
+    """Twelve donors, who differ from each other more than their cells do."""
+    is_paired, is_adjusted = "aired" in design, "djusted" in design
+    cells, rows = [], ["file,donor,group,age"]
     for donor in range(12):
-        shift = rng.normal() + effect * (donor % 2)
-        for _ in range(rng.integers(4, 16)):
-            label = "von_economo" if shift + rng.normal() > 0 else "pyramidal"
-            measured = {"soma_radius_um": 12 + shift + rng.normal(0, 0.5)}
-            results.append({"name": str(len(results)), "label": label, "morphometrics": measured})
-            rows.append(f"{results[-1]['name']},{donor},{'AB'[donor % 2]}")
-    return compare_groups(results, read_metadata("\n".join(rows).encode(), "sheet.csv"))
+        age = rng.normal(50 + 10 * (donor % 2), 8)
+        own = rng.normal() + (age - 55) / 8 * is_adjusted
+        for group in (0, 1) if is_paired else (donor % 2,):
+            depth = rng.normal(group, 1)
+            shift = own + effect * group + is_paired * (rng.normal(0, 0.5) + depth * is_adjusted)
+            for _ in range(rng.integers(4, 16)):
+                label = "von_economo" if shift + rng.normal() > 0 else "pyramidal"
+                numbers = {SIZE: 12 + shift + rng.normal(0, 0.5), "depth": depth}
+                cells.append(Cell(str(len(cells)), numbers, {"label": label}))
+                rows.append(f"{cells[-1].name},{donor},{group},{age}")
+    plan = Plan(paired=is_paired, adjust=["age", "depth"][is_paired] * is_adjusted)
+    return compare_groups(cells, read_metadata("\n".join(rows).encode(), "sheet.csv"), plan)
 
 
 @slow
-def test_false_differences_come_at_the_stated_rate_and_true_ones_are_found():
+def test_false_differences_come_at_the_stated_rate_and_true_ones_are_found(monkeypatch):
+    monkeypatch.setattr("gc.collect", lambda: 0)  # statsmodels collects after each correction.
+    rows = []
+    for design in ("Different donors", "Paired", "Adjusted", "Paired and adjusted"):
+        rng = np.random.default_rng(0)
+        runs = [simulated(rng, design).differences for _ in range(1000)]
+        rates = [np.mean([(run[k].p or 1) < 0.05 for run in runs]) for k in (0, 1)]
+        rates.append(np.mean([min(d.p_holm or 1 for d in run) < 0.05 for run in runs]))
+        assert 0.03 <= rates[1] <= 0.07 and max(rates) <= 0.07, (design, rates)
+        assert np.mean([simulated(rng, design, 3).differences[1].p < 0.05 for _ in range(20)]) > 0.8
+        rows.append([design, *(f"{100 * rate:.1f} %" for rate in rates)])
+    headings = ["Design", "p < 0.05: share of VENs", "A morphometric", "Either, after Holm"]
+    assert table(headings, rows) in (ROOT / "docs" / "compare.md").read_text(), table(
+        headings, rows
+    )
+
+
+@slow
+def test_the_interval_of_a_share_holds_the_truth(monkeypatch):
+    monkeypatch.setattr("gc.collect", lambda: 0)
     rng = np.random.default_rng(0)
-    runs = [simulated(rng, 0) for _ in range(500)]
-    for measure in (0, 1):
-        assert 0.025 <= np.mean([run.differences[measure].p < 0.05 for run in runs]) <= 0.075
-    assert np.mean([min(d.p_holm or 1 for d in run.differences) < 0.05 for run in runs]) <= 0.075
-    shares = [run.groups[0].estimates["ven_share"] for run in runs]
+    shares = [simulated(rng, "").groups[0].estimates["ven_share"] for _ in range(300)]
     assert np.mean([share.low < 0.5 < share.high for share in shares]) >= 0.93
-    assert np.mean([simulated(rng, 3).differences[1].p < 0.05 for _ in range(20)]) > 0.9
 
 
 @pytest.mark.parametrize("kind", ["csv", "ndjson"])
 def test_from_the_command_line(cli, tmp_path, kind):
     (tmp_path / "results").write_text(cli("classify", EXAMPLES, "--format", kind)[1])
     (tmp_path / "sheet.csv").write_text(
-        "File;Donor;Group;Stain;Age\nsynthetic_ven;1;Case;Cox;40,5\nSYNTHETIC_PYRAMIDAL.swc;2;case;Cox;50\n"
-        "synthetic_z_drift.swc;3;Control;rapid;\ngone.swc;4;Control;rapid;61\n"
+        "File name;Donor ID;Group;Stain;Age (y);PMI (h);Tracer\n"
+        "synthetic_ven;1;Case;Cox;40,5;unknown;ü\nSYNTHETIC_PYRAMIDAL.swc;2;case;Cox;50;7;\n"
+        "synthetic_z_drift.swc;3;Control;rapid;>89;;\ngone.swc;4;Control;rapid;61;;\n",
+        encoding="cp1252",
     )
-    report = json.loads(
-        cli("compare", tmp_path / "results", tmp_path / "sheet.csv", "--format", "json")[1]
-    )
-    case, control = report["groups"]
-    assert (
-        case["n_donors"],
-        case["estimates"]["ven_share"]["mean"],
-        case["covariates"]["age"],
-    ) == (2, 0.5, "45.2 (40.5 to 50)")
+    files = tmp_path / "results", tmp_path / "sheet.csv"
+    case, control = json.loads(cli("compare", *files, "--format", "json")[1])["groups"]
+    assert (case["n_donors"], case["estimates"]["ven_share"]["mean"]) == (2, 0.5)
+    assert case["covariates"]["age"] == "45.2 (40.5 to 50)"
+    assert case["covariates"]["post_mortem_delay"] == "7 (7 to 7), not given (1)"
     assert (control["exclusions"], control["flags"]["z_drift"]) == ({"no_result": 1}, 1)
-    notes = cli("compare", tmp_path / "results", tmp_path / "sheet.csv")[1]
-    for phrase in (
-        "no prevalence",
-        "fronto-insular",
-        "share no stain",
-        "not in the sheet: synthetic_modified",
-    ):
+    assert control["covariates"]["age"] == ">89 (1)"
+    notes = cli("compare", *files)[1]
+    for phrase in ("no prevalence", "share no stain", "sheet: synthetic_mod", "not used: Tracer"):
         assert phrase in notes

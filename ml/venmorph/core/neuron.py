@@ -1,9 +1,10 @@
 """The one tree type: a neuron as parallel arrays, one entry a node."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from venmorph.core.soma import Soma
 from venmorph.core.types import Floats, Ints, Mask
 
 SPINE_UM = 4.0
+Found = TypeVar("Found")
 
 
 class Kind(IntEnum):
@@ -91,6 +93,12 @@ class Neuron:
     def __repr__(self) -> str:
         soma = f"a soma of radius {self.radius[0]:.1f} µm" if self.soma else "no soma"
         return f"<Neuron of {len(self):,} nodes, {len(self.stems)} stems and {soma}>"
+
+    def once(self, find: Callable[[Self], Found]) -> Found:
+        """What a function finds in this cell, worked out only the first time."""
+        if find not in (found := self.__dict__.setdefault("_found", {})):
+            found[find] = find(self)
+        return cast(Found, found[find])
 
     def take(self, nodes: Ints) -> Self:
         """The same cell with only these nodes, which must be in depth-first order."""

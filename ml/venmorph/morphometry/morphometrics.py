@@ -35,7 +35,7 @@ def _largest(values: Floats | Ints) -> Any:
 
 
 def _mean(values: Floats) -> Any:
-    return values.mean() if len(values) else None
+    return values.sum() / len(values) if len(values) else None
 
 
 def _over_segments(amount: Callable[[Floats, Floats, Floats], Floats]) -> Callable[[Part], Any]:
@@ -87,9 +87,10 @@ OF_THE_CELL = (
     Quantity("soma_elongation", "Soma elongation", "", "Length over width. Null for a sphere",
         lambda p: (soma := p.neuron.soma) and _ratio(soma.length_um, soma.width_um)),
     Quantity("apical_stem_calibre_um", "Apical pole's calibre", "µm",
-        "Mean diameter over the first 40 µm. The verdict's page defines the two poles",
+        "Mean diameter over the first 40 µm of the apical stem",
         lambda p: p.poles and p.poles.apical.calibre_um),
-    Quantity("basal_stem_calibre_um", "Basal pole's calibre", "µm", "Likewise",
+    Quantity("basal_stem_calibre_um", "Basal pole's calibre", "µm",
+        "Mean diameter over the first 40 µm of the thickest other stem",
         lambda p: p.poles and p.poles.basal.calibre_um),
     Quantity("stem_angle_deg", "Angle between the poles", "°", "Seen from the soma, 40 µm along",
         lambda p: p.poles and p.poles.angle_deg, 180),
@@ -108,8 +109,9 @@ OF_EACH_PART = (
         lambda p: p.nodes[p.neuron.stems].sum()),
     Quantity("n_forks", "Forks", "",
         "Nodes with two or more children. An axon that leaves a dendrite is no dendritic fork",
-        lambda p: (p.n_children >= 2).sum()),
-    Quantity("n_tips", "Tips", "", "Nodes with no children", lambda p: (p.n_children == 0).sum()),
+        lambda p: np.count_nonzero(p.n_children >= 2)),
+    Quantity("n_tips", "Tips", "", "Nodes with no children",
+        lambda p: np.count_nonzero(p.n_children == 0)),
     Quantity("total_length_um", "Length", "µm",
         "Cable, without the link from the soma to each stem", lambda p: p.length),
     Quantity("surface_um2", "Surface", "µm²", "Each segment is a frustum between its two nodes",
@@ -181,12 +183,15 @@ def morphometrics(neuron: Neuron) -> Morphometrics:
     """Measure a cell, detached pieces included. Length, forks and tips follow NeuroM."""
     whole = Part(neuron, neuron.is_neurite)
     values = {quantity.key: quantity.measure(whole) for quantity in OF_THE_CELL}
+    measured: dict[bytes, list[Any]] = {}  # Without an axon, the dendrites are all neurites.
     for prefix, (_, nodes_of) in PARTS.items():
-        nodes = nodes_of(neuron)
-        part = whole if np.array_equal(nodes, whole.nodes) else Part(neuron, nodes)
+        if (same := (nodes := nodes_of(neuron)).tobytes()) not in measured:
+            part = Part(neuron, nodes)
+            measured[same] = [quantity.measure(part) for quantity in OF_EACH_PART]
         # Where no stem is known to be apical, an apical length of 0 would be a guess.
         is_known = nodes.any() or prefix not in ("apical_", "basal_")
-        values |= {prefix + q.key: q.measure(part) if is_known else None for q in OF_EACH_PART}
+        for quantity, value in zip(OF_EACH_PART, measured[same], strict=True):
+            values[prefix + quantity.key] = value if is_known else None
     values |= {
         key: _ratio(values[f"apical_{of}"], values[f"basal_{of}"]) for key, of in _RATIOS.items()
     }

@@ -59,8 +59,7 @@ class Poles:
     @cached_property
     def brush(self) -> Mask:
         """The nodes of `basal.tree` on branches that leave the trunk about its end."""
-        stem, tree = self.basal, self.basal.tree
-        on_trunk = np.isin(np.arange(len(tree)), stem.trunk)
+        tree, on_trunk = self.basal.tree, self._on_trunk
         leaves_at = parents.nearest_ancestor(tree.parent, on_trunk)
         return on_trunk[leaves_at] & self._is_at_trunks_end[leaves_at] & ~on_trunk
 
@@ -70,7 +69,7 @@ class Poles:
         tree = self.basal.tree
         is_branch = tree.sum_below(tree.segment_length) >= MIN_BRANCH_UM
         n_branches = np.bincount(tree.parent[is_branch] + 1, minlength=len(tree) + 1)[1:]
-        in_brush = self.brush | np.isin(np.arange(len(tree)), self.basal.trunk)
+        in_brush = self.brush | self._on_trunk
         return int((n_branches[in_brush & self._is_at_trunks_end] - 1).clip(min=0).sum()) + 1
 
     @property
@@ -103,6 +102,10 @@ class Poles:
         start, neuron = self.axon_start, self.neuron
         is_on_soma = start is not None and neuron.parent[start] == 0
         return float(neuron.radial_distance[start] - 2 * neuron.radius[0]) if is_on_soma else 0.0
+
+    @cached_property
+    def _on_trunk(self) -> Mask:
+        return np.bincount(self.basal.trunk, minlength=len(self.basal.tree)) > 0
 
     @cached_property
     def _is_at_trunks_end(self) -> Mask:

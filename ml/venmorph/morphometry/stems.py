@@ -35,7 +35,7 @@ class Stem:
         """How far the trunk has got from its first node, at each of its nodes."""
         return np.maximum.accumulate(norm(self.tree.xyz[self.trunk] - self.tree.xyz[self.trunk[0]]))
 
-    @property
+    @cached_property
     def length_um(self) -> float:
         return float(self.distance[-1])
 
@@ -54,9 +54,10 @@ class Stem:
         offset: Floats = self.position(PROXIMAL_UM) - self.tree.xyz[0]
         return offset
 
-    @property
+    @cached_property
     def is_typed_apical(self) -> bool:
-        return bool((self.tree.kind[self.nodes] == Kind.APICAL).mean() > 0.5)
+        kinds = self.tree.kind[self.nodes]
+        return 2 * np.count_nonzero(kinds == Kind.APICAL.value) > len(kinds)
 
     @property
     def is_marked_cut(self) -> bool:
@@ -68,13 +69,14 @@ class Stem:
 
     def profile(self, start_um: float, end_um: float) -> tuple[Floats, Floats]:
         """Evenly spaced distances along a stretch of the trunk, and the diameter at each."""
-        start, end = np.clip([start_um, end_um], 0, self.length_um)
+        start, end = (min(max(at, 0), self.length_um) for at in (start_um, end_um))
         n_points = min(int((end - start) / _PROFILE_STEP_UM) + 2, _MAX_PROFILE_POINTS)
-        at = np.linspace(start, end, n_points)
+        at = start + np.arange(n_points) * ((end - start) / (n_points - 1))
         return at, np.interp(at, self.distance, 2 * self.tree.radius[self.trunk])
 
     def diameter_um(self, start_um: float, end_um: float) -> float:
-        return float(self.profile(start_um, end_um)[1].mean())
+        diameters = self.profile(start_um, end_um)[1]
+        return float(diameters.sum()) / len(diameters)
 
     @cached_property
     def end_diameter_um(self) -> float:
@@ -83,12 +85,16 @@ class Stem:
     @property
     def ends_thick(self) -> bool:
         """Whether it stops as no whole dendrite does, and the tracer had a finer line to use."""
-        finest_um = 2 * self.tree.radius[1:].min()
-        return self.end_diameter_um >= max(THICK_UM, 1.25 * finest_um)
+        end_um = self.end_diameter_um
+        return end_um >= THICK_UM and bool(end_um >= 1.25 * 2 * self.tree.radius[1:].min())
 
 
 def stems_of(tree: Neuron) -> list[Stem]:
     """The stems of a dendritic tree, thickest first; of very many, the 30 heaviest."""
+    return list(tree.once(_find_stems))
+
+
+def _find_stems(tree: Neuron) -> list[Stem]:
     weight = tree.sum_above(tree.segment_length * tree.radius**2 + 1e-9)
     firsts = tree.stems
     if len(firsts) > _MAX_STEMS:

@@ -10,7 +10,8 @@ import numpy as np
 from venmorph.io.file_names import printable
 from venmorph.io.markdown import table as markdown_table
 from venmorph.io.tables import Table, workbook
-from venmorph.paper.html import number, p_value, words
+from venmorph.labels import words
+from venmorph.paper.html import number, p_value
 from venmorph.stats.donors import Estimate
 from venmorph.stats.groups import Comparison
 
@@ -168,7 +169,7 @@ class Compared:
             )
         if plan.exclude:
             sentences.append(
-                f"Cells with the quality flag {' or '.join(plan.exclude)} were left out."
+                f"Cells flagged for {' or '.join(map(words, plan.exclude))} were left out."
             )
         if tested:
             names = " and ".join(

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from venmorph.core.flags import Flag, beside
+from venmorph.labels import words
 from venmorph.morphometry.morphometrics import QUANTITIES
 
 
@@ -19,10 +20,6 @@ def number(value: float | str | None, digits: int = 3) -> str:
 def p_value(p: float | None) -> str:
     """Never rounded onto the other side of 0.05."""
     return "–" if p is None else "< 0.001" if p < 0.001 else beside(p, 0.05, digits=3)
-
-
-def words(key: str) -> str:
-    return key.replace("_", " ").replace("von economo", "von Economo")
 
 
 def render(template: str, **values: Any) -> str:

@@ -11,12 +11,12 @@ from venmorph.core.neuron import Neuron
 from venmorph.errors import ReadError
 from venmorph.io.batch import Refusal
 from venmorph.io.sheets import Sheet
-from venmorph.labels import UNDETERMINED
+from venmorph.labels import UNDETERMINED, words
 from venmorph.models.folder import Models
 from venmorph.morphometry.sholl import STEP_UM
 from venmorph.paper.comparison import Compared
 from venmorph.paper.figures import Plot, sholl_curves
-from venmorph.paper.html import number, render, words
+from venmorph.paper.html import number, render
 from venmorph.paper.methods import REFERENCES, Result, Setup
 from venmorph.paper.profiles import Profile, by_donor, curves_of
 from venmorph.paper.tables import verdict_row
@@ -103,6 +103,7 @@ def report_of_cells(
         counts=Counter(entry.label for entry in kept).most_common(),
         rows=list(map(verdict_row, results)),
         results=results,
+        is_reviewed=any("reviewed_label" in result for result in results),
         plate=panels and _picture(plate(panels)),
         n_drawn=len(panels),
         n_judged=sum(map(len, by_label.values())),

@@ -9,6 +9,7 @@ import numpy as np
 from venmorph.core.types import Floats
 from venmorph.errors import ReadError
 from venmorph.io.sheets import column_key, is_missing
+from venmorph.labels import words
 from venmorph.stats.cells import looks_numeric
 from venmorph.stats.design import Design
 
@@ -57,7 +58,7 @@ def cautions(design: Design) -> list[str]:
             for group in design.groups
         }
         notes += [
-            f"{a} and {b} share no {column}, so a difference may be one of {column}."
+            f"{words(a)} and {words(b)} share no {column}, so a difference may be one of {column}."
             for a, b in combinations(seen, 2)
             if seen[a] and seen[b] and not seen[a] & seen[b]
         ]

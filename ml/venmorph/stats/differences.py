@@ -68,7 +68,8 @@ def difference(
         Estimate(mean=fmean(values[: len(a)]) - fmean(values[len(a) :])),
     )
     if min(len(a), len(b)) < 2:
-        return Outcome(difference=gap, reason="A group has only one donor.", **about)
+        reason = "Only one donor is in both groups." if is_paired else "A group has only one donor."
+        return Outcome(difference=gap, reason=reason, **about)
     if is_paired:
         y, base = values[is_first] - values[~is_first], np.ones((len(a), 1))
         covariates = covariates[is_first] - covariates[~is_first]

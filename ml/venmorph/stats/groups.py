@@ -12,7 +12,7 @@ from venmorph.core.flags import count
 from venmorph.core.types import Floats, Record
 from venmorph.errors import ReadError
 from venmorph.io.sheets import Sheet, column_key
-from venmorph.labels import VON_ECONOMO
+from venmorph.labels import VON_ECONOMO, words
 from venmorph.morphometry.morphometrics import QUANTITIES
 from venmorph.qc import CODES
 from venmorph.stats import covariates
@@ -33,7 +33,11 @@ USUAL = (
     "basal_total_length_um",
 )
 _SCORES = {SHARE: "Share of VENs", "p_von_economo": "VEN score"}
-_CUTS = ("cut_apical", "cut_basal", "cut_soma")
+_CUTS = {
+    "cut_apical": "a cut apical dendrite",
+    "cut_basal": "a cut basal stem",
+    "cut_soma": "a cut soma",
+}
 
 
 class Group(Record):
@@ -195,19 +199,23 @@ def _notes(design: Design, groups: list[Group], adjusting: Floats) -> list[str]:
             f"The raters' label stands for {count(n_reviewed, 'cell')}, which changed {changed}."
         )
     for code in (code for code in _CUTS if any(code in group.flags for group in groups)):
-        tally = ", ".join(f"{g.flags.get(code, 0)} of {g.n_cells} in {g.name}" for g in groups)
+        tally = ", ".join(
+            f"{g.flags.get(code, 0)} of {g.n_cells} in {words(g.name)}" for g in groups
+        )
         notes.append(
-            f"Cells with the flag {code} are compared, and their lengths and counts are too low: "
-            f"{tally}. Exclude that flag to leave them out."
+            f"Cells that may have {_CUTS[code]} are compared, so sizes and counts may be too low: "
+            f"{tally}. Exclude the flag {code} to leave them out."
         )
     if unknown := sum(not np.isfinite(adjusting[m.row]).all() for m in compared):
         notes.append(f"The tests leave out {count(unknown, 'cell')} with no value of a covariate.")
     for a, b in combinations(design.groups, 2) if plan.paired else ():
         if lone := design.donors(a) ^ design.donors(b):
             notes.append(
-                f"The tests of {a} against {b} leave out {count(len(lone), 'donor')} with cells "
-                "in only one."
+                f"The tests of {words(a)} against {words(b)} leave out "
+                f"{count(len(lone), 'donor')} with cells in only one."
             )
+    if column_key(plan.by) == "label":
+        notes.append("Labels rest on form, so groups by label differ in form by construction.")
     if plan.paired and plan.adjust:
         notes.append("Pairing already removes whatever is the same within a donor, such as age.")
     if "group" in design.sheet and design.sheet.place_of("group") != design.sheet.place_of(plan.by):
