@@ -1,7 +1,11 @@
+import shutil
+
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
-from helpers import require_torch
+from browsing import own_browser
+from helpers import require, require_torch
 from servers import Server
 from venmorph_app.cli import main
 
@@ -13,6 +17,19 @@ settings.load_profile("seeded")
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("data")) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require(shutil.which("chromium"), "chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    with own_browser(browser) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -42,6 +42,8 @@ def test_stored_jobs_and_reviews_open_and_a_waiting_job_finishes(stored):
         reviews = server.http.get(f"{job}/reviews").json()["reviews"]
         for now, then in zip(reviews, done["reviews"]["reviews"], strict=True):
             assert now.items() >= then.items()
+        blind = f"/blind/{server.http.get(job).json()['blind_id']}?rater=new"
+        assert len(server.http.get(blind).json()["cells"]) == done["job"]["done"]
         for number, then in enumerate(done["cells"]):
             cell = f"{job}/cells/{number}"
             assert server.http.get(cell).json() == then

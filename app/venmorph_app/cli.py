@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pydantic import ValidationError
 
 from venmorph.errors import VenmorphError
+from venmorph.stats.design import SharedDonorsError
 from venmorph_app.settings import invalid_fields
 
 _COMMANDS = "serve classify measure sholl qc repair plot compare fetch train study somata layers"
@@ -38,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except ValidationError as error:
         print(f"venmorph: {invalid_fields(error.errors())}", file=sys.stderr)
+    except SharedDonorsError as error:
+        print(f"venmorph: {error} The option is --paired.", file=sys.stderr)
     except (VenmorphError, OSError) as error:
         print(f"venmorph: {error}", file=sys.stderr)
     except KeyboardInterrupt:

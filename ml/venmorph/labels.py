@@ -1,5 +1,7 @@
 """The names of the verdicts."""
 
+import re
+
 VON_ECONOMO = "von_economo"
 PYRAMIDAL = "pyramidal"
 OTHER = "other"
@@ -8,4 +10,4 @@ UNDETERMINED = "undetermined"
 
 def words(key: str) -> str:
     """A label or a code as people read it."""
-    return key.replace("_", " ").replace("von economo", "von Economo")
+    return re.sub(r"^z ", "Z ", key.replace("_", " ").replace("von economo", "von Economo"))

@@ -137,6 +137,7 @@ def test_a_file_that_keeps_killing_its_worker_fails_alone(tmp_path):
 
 def test_migrations_run_in_order_and_all_or_nothing(tmp_path, monkeypatch):
     engine = sqlite_engine(tmp_path / "db")
+    monkeypatch.setattr(schema, "MIGRATIONS", [])
     schema.migrate(engine)
 
     def add_column(connection):

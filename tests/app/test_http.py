@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 
 import pytest
 
@@ -12,6 +13,7 @@ import venmorph
 from helpers import CLEAN, EXAMPLES, FORMS, PYRAMIDAL, ROOT, VEN, slow, zipped
 from servers import Server, wait_until
 from venmorph.io.sheets import read_sheet
+from venmorph_app.service.access import api_key
 from venmorph_app.settings import Settings
 
 
@@ -111,10 +113,10 @@ def test_a_job_from_upload_to_deletion(server):
     job = server.submit(("cells.zip", zipped(members)), ("same.swc", CLEAN), ("=broken.zip", b"PK"))
     results = server.results(job)
     assert [r["name"] for r in results] == [
-        "same.swc",
-        "same.swc",
-        "../=1+1.swc",
-        "inner.zip",
+        "cells/same.swc",
+        "cells/same.swc",
+        "cells/../=1+1.swc",
+        "cells/inner.zip",
         "same.swc",
         "=broken.zip",
     ]
@@ -128,7 +130,7 @@ def test_a_job_from_upload_to_deletion(server):
     )
     assert status["model_version"] == results[0]["model_version"]
 
-    single = server.post("/classify", ("same.swc", PYRAMIDAL)).json()
+    single = server.post("/classify", ("cells/same.swc", PYRAMIDAL)).json()
     assert server.http.get(f"{job}/cells/1").json() == single
     assert results[1] | {"heatmaps": single["heatmaps"]} == single and "heatmaps" not in results[1]
     assert "\n'=broken.zip," in server.http.get(f"{job}/results?format=csv").text
@@ -150,6 +152,14 @@ def test_a_running_job_can_be_read_passed_and_cancelled(server):
     server.results(server.submit(("b.swc", VEN)))
     assert cancelled["status"] == "cancelled" and server.http.get(job).json() == cancelled
     assert len(server.http.get(f"{job}/results").content.splitlines()) == cancelled["done"] < 1100
+    table = read_sheet(server.http.get(f"{job}/results?format=csv").content, "", ["status"])
+    assert Counter(table.text("status")) == {
+        "scored": cancelled["done"],
+        "cancelled": 1100 - cancelled["done"],
+    }
+    server.http.post(f"{job}/resume")
+    wait_until(lambda: server.n_finished(job) > cancelled["done"])
+    server.http.delete(job)
 
 
 def test_reviews_stand_beside_the_verdict_and_export_for_training(server, tmp_path):
@@ -168,10 +178,11 @@ def test_reviews_stand_beside_the_verdict_and_export_for_training(server, tmp_pa
             review = {"rater": rater, "label": label, "note": "=<script>"}
             assert server.http.post(f"{job}/cells/{number}/reviews", json=review).status_code == 201
     reviews = server.http.get(f"{job}/reviews").json()
-    assert len(reviews["reviews"]) == 15 and server.results(job) == before
-    assert reviews["pairs"] == [
-        {"raters": ["ann", "bo"], "n_cells": 7, "cohen_kappa": pytest.approx(18 / 25)}
-    ]
+    assert len(reviews["reviews"]) == 15
+    reviewed = [{"reviewed_label": label} for label in "aaabbb"] + [{}]
+    assert server.results(job) == [a | b for a, b in zip(before, reviewed, strict=True)]
+    (pair,) = reviews["pairs"]
+    assert (pair["n_cells"], pair["cohen_kappa"]) == (7, pytest.approx(18 / 25))
     assert ",'=<script>," in server.http.get(f"{job}/reviews.csv").text
     for report in (f"{job}/cells/1/report.html", f"{job}/report.html"):
         page = server.http.get(report).text
@@ -241,6 +252,11 @@ def test_away_from_loopback_a_key_is_made_kept_and_required(tmp_path):
         assert server.log.count(key) == 1
         server.http.get("/x%0Aforged line")
         wait_until(lambda: "/x%0Aforged%20line 401" in server.log)
+
+
+def test_a_key_that_no_browser_can_send_stops_the_start():
+    with pytest.raises(venmorph.VenmorphError, match="ASCII"):
+        api_key(Settings(api_key="schlüsselwort"))
 
 
 @slow

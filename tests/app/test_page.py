@@ -1,71 +1,33 @@
-"""The page in headless Chromium."""
+"""One cell on the page."""
 
-import shutil
-import zipfile
-from pathlib import Path
+import re
 
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from helpers import CLEAN, FORMS, PYRAMIDAL, VEN, require, zipped
-from servers import Server
-
-HOSTILE = "=1+<img src=x onerror=alert(1)>"
-PIXELS = """(colour) => {
-  const canvas = document.querySelector("canvas");
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  let n = 0;
-  for (let i = 0; i < data.length; i += 4)
-    n += colour.every((c, k) => Math.abs(data[i + k] - c) < 8);
-  return n;
-}"""
-APICAL, MARK = [0, 0x72, 0xB2, 255], [0xD5, 0x5E, 0, 255]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    require(shutil.which("chromium"), "chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+import venmorph
+from browsing import (
+    APICAL,
+    INK,
+    MARK,
+    PHONE,
+    assert_accessible,
+    downloaded,
+    drop,
+    own_browser,
+    pixels,
+    press,
+    upload,
+)
+from helpers import CLEAN, FORMS, PYRAMIDAL, ROOT, VEN, slow
 
 
-@pytest.fixture
-def page(browser):
-    """Fails on any console error, script error, or request to another host."""
-    page, faults = browser.new_page(), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    local = ("http://127.0.0.1:", "blob:", "data:")
-    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    yield page
-    assert page.locator("#alert").is_hidden(), page.locator("#alert").inner_text()
-    page.close()
-    assert faults == []
-
-
-def upload(page, *files):
-    page.set_input_files(
-        "#files", [{"name": n, "mimeType": "text/plain", "buffer": data} for n, data in files]
-    )
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        press(page, name)
-    return Path(download.value.path())
-
-
-def wait_for_pixels(page, colour):
-    for _ in range(100):
-        if page.locator("canvas").count() and page.evaluate(PIXELS, colour) > 30:
-            return
-        page.wait_for_timeout(100)
-    pytest.fail(f"nothing is drawn in {colour}")
+def open_cell(page, server, *files):
+    job = server.submit(*files)
+    server.results(job)
+    page.goto(f"{server.url}/#{job}/cells/0")
+    return job
 
 
 def test_one_cell_from_upload_to_figures(page, server):
@@ -73,139 +35,157 @@ def test_one_cell_from_upload_to_figures(page, server):
     upload(page, ("cell.swc", VEN))
     expect(page.locator(".verdict")).to_contain_text("meets the classical criteria")
     page.reload()
-    wait_for_pixels(page, APICAL)
-    before = page.locator("canvas").screenshot()
+    x, y = pixels(page, APICAL)
+    assert np.mean(y) > 20 and np.ptp(y) > 1.5 * np.ptp(x)
+    page.locator("canvas").press("Alt+ArrowUp")
+    assert pixels(page, APICAL) == [x, y]
     page.locator("canvas").press("ArrowLeft")
-    page.locator("canvas").blur()
-    assert page.locator("canvas").screenshot() != before
-    assert page.locator("img.drawing").evaluate("image => image.naturalWidth") > 1000
-    expect(page.get_by_role("button", name="other", exact=True)).to_be_visible()
+    assert pixels(page, APICAL) != [x, y]
+    expect(page.locator("img.drawing[src]")).to_be_visible()
     page.get_by_label("Grad-CAM opacity").fill("0.25")
     expect(page.locator("img.heat").first).to_have_css("opacity", "0.25")
-    for heading in (
-        "Each model's vote",
-        "What moved the tree models",
-        "Against the reference cells",
-        "Sholl profile",
-    ):
+    for heading in ("Each model's vote", "What moved the tree models", "Sholl profile"):
         expect(page.get_by_role("heading", name=heading)).to_be_visible()
-    assert downloaded(page, "Figure (PNG)").read_bytes().startswith(b"\x89PNG")
-    assert "µm</text>" in downloaded(page, "Figure (SVG)").read_text()
-    assert (
-        "were checked and classified with venmorph" in downloaded(page, "Report (HTML)").read_text()
-    )
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    front, side = (downloaded(page, name) for name in ("Figure (SVG)", "Side view (SVG)"))
+    assert (front.name, side.name) == ("cell_figure.svg", "cell_side.svg")
+    assert "µm</text>" in front.read_text()
+    assert "checked and classified with venmorph" in downloaded(page, "Report (HTML)").read_text()
 
 
-def test_a_flag_marks_its_nodes_and_can_be_repaired(page, server):
+def test_a_cells_csv_is_of_that_cell_and_a_dropped_file_is_uploaded(page, server):
+    open_cell(page, server, ("µ.swc", VEN), ("b.swc", PYRAMIDAL))
+    text = downloaded(page, "Results (CSV)").read_text()
+    assert text.startswith("\ufeffname,") and "\nµ.swc," in text and len(text.splitlines()) == 2
+    drop(page, "next.swc", PYRAMIDAL)
+    expect(page.locator(".verdict h1")).to_have_text("next.swc")
+
+
+def test_a_flag_stays_in_the_middle_and_can_be_repaired(page, server):
     page.goto(server.url)
-    press(page, "A tracing with Z-drift")
-    wait_for_pixels(page, APICAL)
-    assert page.evaluate(PIXELS, MARK) == 0
-    page.get_by_role("button", name="z drift").click()
-    wait_for_pixels(page, MARK)
+    n_jobs = len(server.http.get("/jobs?limit=1000").json())
+    page.get_by_role("button", name="A tracing with Z-drift").dblclick()
+    page.get_by_role("button", name="warning Z drift").click()
+    for _ in range(12):
+        press(page, "Zoom in")
+    assert np.abs(pixels(page, MARK)).max() < 15
+    assert len(server.http.get("/jobs?limit=1000").json()) == n_jobs + 1
     press(page, "Repair a copy")
-    expect(page.get_by_role("row", name="Warnings")).to_have_text("Warningsz driftnone")
+    expect(page.get_by_role("row", name="Warnings")).to_have_text("WarningsZ driftnone")
     assert "# z_drift at the input's" in downloaded(page, "Repaired file (SWC)").read_text()
     press(page, "Score it as a new job")
-    expect(page.get_by_text("This file was repaired: z_drift (1).")).to_be_visible()
+    expect(page.get_by_text("This file was repaired: Z drift (1).")).to_be_visible()
+
+
+def test_two_fingers_move_and_zoom_and_the_wheel_counts_its_turn(browser, server):
+    with own_browser(browser, **PHONE) as page:
+        open_cell(page, server, ("a.swc", VEN))
+        (canvas := page.locator("canvas")).scroll_into_view_if_needed()
+        box, touch = canvas.bounding_box(), page.context.new_cdp_session(page)
+
+        def fingers(*places):
+            for kind, xs in zip(
+                ("touchStart", "touchMove", "touchEnd"), (*places, ()), strict=True
+            ):
+                y, middle = box["y"] + 100, box["x"] + box["width"] / 2
+                points = [{"x": middle + x, "y": y, "id": i} for i, x in enumerate(xs)]
+                touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            return pixels(page, APICAL)
+
+        def height():
+            return np.ptp(pixels(page, APICAL)[1])
+
+        x, tall = np.mean(pixels(page, APICAL)[0]), height()
+        assert np.mean(fingers((-60, 0), (-20, 40))[0]) == pytest.approx(x + 40, abs=2)
+        fingers((-100, 100), (-70, 70))
+        assert height() == pytest.approx(0.7 * tall, rel=0.05)
+        press(page, "Apical up")
+        canvas.focus()
+        canvas.dispatch_event("wheel", {"deltaY": 6})
+        assert height() == pytest.approx(tall, rel=0.05)
+        canvas.dispatch_event("wheel", {"deltaY": 400})
+        assert height() < 0.6 * tall
+        assert_accessible(page)
+
+
+def soma_in_figure(svg):
+    """Its corners in µm, by the figure's own scale bar."""
+
+    def points(name):
+        path = re.search(rf'id="{name}">\s*<path d="([^"]*)"', svg)[1]
+        return np.array(re.findall(r"[-\d.]+", path), float).reshape(-1, 2)
+
+    bar_um = float(re.search(r">([\d.]+) µm<", svg)[1])
+    return points("soma") * [1, -1] * bar_um / np.ptp(points("scale_bar")[:, 0])
+
+
+@slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        "forms/soma_3point.swc",
+        "forms/soma_contour.swc",
+        "forms/soma_cylinder_stack.swc",
+        "forms/asc_soma_stack.asc",
+        "cases/soma_short_path.swc",
+        "cases/asc_stack_oblique.asc",
+    ],
+)
+def test_the_figure_and_the_screen_show_one_soma(page, server, name):
+    job = open_cell(page, server, (name, (ROOT / "tests" / name).read_bytes()))
+    span_um = max(12 * venmorph.read(ROOT / "tests" / name).radius[0], 120)
+
+    def without_branches(route):
+        geometry = route.fetch().json()
+        route.fulfill(json=geometry | {"parent": [-1]})
+
+    page.route("**/geometry", without_branches)
+    page.reload()
+    for view, plane in (("Apical up", "upright"), ("From the side", "xz")):
+        press(page, view)
+        press(page, "Soma")
+        box, ink = page.locator("canvas").bounding_box(), np.transpose(pixels(page, INK))
+        px_per_um = 0.88 * min(box["width"], box["height"]) / span_um
+        screen = ink[np.hypot(*ink.T) < 0.4 * box["height"]] / px_per_um
+        figure = soma_in_figure(server.http.get(f"{job}/cells/0/figure.svg?plane={plane}").text)
+        directions = np.array([[1, 0, 0.7, 0.7], [0, 1, 0.7, -0.7]])
+        widths = [np.ptp(points @ directions, axis=0) for points in (screen, figure)]
+        assert widths[0] == pytest.approx(widths[1], abs=3 / px_per_um)
 
 
 @pytest.mark.parametrize(
     ("name", "phrase"),
     [
         ("cycle.swc", "Line 10: The parent links form a cycle"),
-        ("no_soma.swc", "Undetermined. The file has no soma"),
         ("soma_only.swc", "no dendrites"),
     ],
 )
 def test_files_without_a_verdict_say_why(page, server, name, phrase):
-    page.goto(server.url)
-    upload(page, (name, (FORMS / name).read_bytes()))
+    open_cell(page, server, (name, (FORMS / name).read_bytes()))
     expect(page.locator(".verdict")).to_contain_text(phrase)
 
 
-def test_a_folder_is_sorted_filtered_stepped_through_and_compared(page, server, tmp_path):
-    files = {
-        "a.swc": VEN,
-        "b.swc": PYRAMIDAL,
-        "c.swc": (FORMS / "z_jump.swc").read_bytes(),
-        "d.swc": b"",
-        "notes.txt": b"",
-    }
-    for name, data in files.items():
-        (tmp_path / name).write_bytes(data)
-    page.goto(server.url)
-    page.set_input_files("#folder", tmp_path)
-    expect(page.locator(".progress")).to_contain_text("3 of 4 scored · 1 refused")
-    names = page.locator(".cells-body a")
-    expect(page.locator('[aria-rowindex="2"] a')).to_contain_text("c.swc")
-    expect(page.locator(".cells-body img[src]")).to_have_count(3)
-    page.get_by_label("Show").select_option("label:pyramidal")
-    expect(names).to_have_text([f"{tmp_path.name}/b.swc"])
-    page.get_by_label("Show").select_option("all")
-    press(page, "File")
-    for key, name in (("j", None), ("j", None), ("Enter", "b.swc"), ("j", "c.swc"), ("k", "b.swc")):
-        page.keyboard.press(key)
-        if name:
-            expect(page.locator(".verdict h1")).to_contain_text(name)
-    page.keyboard.press("u")
-    page.get_by_role("link", name="Compare groups").click()
-    sheet = b"file,donor,group\na,1,case\nb,2,case\nc,3,control"
-    page.set_input_files("#sheet", {"name": "sheet.csv", "mimeType": "text/csv", "buffer": sheet})
-    expect(page.get_by_role("row", name="Share of VENs").first).to_contain_text("0.5 (")
+def test_a_wrong_unit_is_put_right_in_place(page, server):
+    job = open_cell(page, server, ("a.swc", (FORMS / "units_nm.swc").read_bytes()))
+    for typed, shown, length in (
+        ("0,25", "units of 0.25 µm", 105_675),
+        ("NM", "nanometres", 422.7),
+    ):
+        page.get_by_label("Unit").fill(typed)
+        press(page, "Read it again")
+        expect(page.locator(".verdict")).to_contain_text(f"read in {shown}")
+        (result,) = server.results(job)
+        assert result["morphometrics"]["total_length_um"] == pytest.approx(length, rel=1e-3)
+    assert "a.swc was read with 0.001 µm to a unit" in server.http.get(f"{job}/report.html").text
 
 
-def test_a_blind_review_with_a_key_survives_a_restart_and_exports_as_text(page, tmp_path):
-    with Server(tmp_path, api_key="a-long-secret") as server:
-        page.goto(server.url)
-        page.get_by_label("Key", exact=True).fill("a-long-secret")
-        page.keyboard.press("Enter")
-        page.get_by_label("Blind mode").check()
-        page.get_by_label("Rater").fill("first")
-        page.keyboard.press("Tab")
-        upload(page, (f"{HOSTILE}.swc", VEN))
-        expect(page.get_by_role("heading", name="What is this cell?")).to_be_visible()
-        assert "onerror" not in page.content() and "score" not in page.content()
-        page.get_by_label("Note").fill(HOSTILE)
-        press(page, "pyramidal")
-        expect(page.locator(".verdict h1")).to_have_text(f"{HOSTILE}.swc")
-        expect(page.locator(".sholl")).to_be_visible()
-
-        server.kill()
-        server.start()
-        page.reload()
-        expect(page.locator(".reviews")).to_have_text(f"pyramidal by first, blind{HOSTILE}")
-        expect(page.locator(".verdict > .badge")).to_have_text("von Economo")
-        page.get_by_label("Blind mode").uncheck()
-        page.get_by_role("link", name="Table").click()
-        assert f"\n'{HOSTILE}.swc,von_economo" in downloaded(page, "Results (CSV)").read_text()
-        with zipfile.ZipFile(downloaded(page, "Labelled folder (zip)")) as archive:
-            assert (
-                f"pyramidal,'{HOSTILE}.swc,von_economo,first,'{HOSTILE}"
-                in archive.read("labels.csv").decode()
-            )
-        expect(page.locator(".cells-body img[src]")).to_have_count(1)
-
-
-def test_raters_see_their_kappa(page, server):
-    job = server.submit(("a.swc", CLEAN), ("b.swc", CLEAN))
-    server.results(job)
-    for rater in ("first", "second"):
-        for number, label in enumerate(("pyramidal", "von_economo")):
-            server.http.post(f"{job}/cells/{number}/reviews", json={"rater": rater, "label": label})
-    page.goto(f"{server.url}/#{job}")
-    expect(page.get_by_role("row", name="first and second")).to_contain_text("1.00")
-
-
-def test_ten_thousand_rows_draw_only_those_in_sight(page, tmp_path):
-    with Server(tmp_path, run_worker=False) as server:
-        job = server.submit(("all.zip", zipped((f"{i}.swc", b"") for i in range(10_000))))
-        server.http.post(f"{job}/cancel")
-        page.goto(f"{server.url}/#{job}")
-        expect(page.locator(".cells")).to_have_attribute("aria-rowcount", "10001")
-        page.keyboard.press("j")
-        page.keyboard.press("End")
-        expect(page.get_by_role("link", name="9999.swc")).to_be_focused()
-        assert page.locator(".cells-row").count() < 40
+def test_a_file_of_two_cells_is_split_in_place(page, server):
+    job = open_cell(
+        page, server, ("two.swc", (FORMS / "two_cells.swc").read_bytes()), ("b.swc", CLEAN)
+    )
+    expect(page.locator(".verdict")).to_contain_text("2 somata")
+    assert "--" not in page.locator("main").inner_text()
+    press(page, "Read it again")
+    expect(page.locator(".verdict h1")).to_have_text("two.swc#1")
+    results = server.results(job)
+    assert [result["name"] for result in results] == ["two.swc#1", "b.swc", "two.swc#2"]
+    assert "undetermined" not in [result["label"] for result in results]

@@ -152,6 +152,6 @@ def test_a_job_gives_the_commands_tables_and_figures(cli, server, tmp_path):
     results = pd.read_excel(book, engine="openpyxl")
     assert results.loc[0, ["label", "reviewed_label"]].tolist() == ["von_economo", "pyramidal"]
     sheet = ("sheet.csv", b"file,donor,group\na,1,x\nb,1,y")
-    assert "--paired" in server.post(f"{job}/compare", sheet).json()["detail"]
+    assert "paired" in server.post(f"{job}/compare", sheet).json()["detail"]
     first = server.post(f"{job}/compare?paired=true", sheet).json()["groups"][0]
     assert (first["n_overruled"], first["estimates"]["ven_share"]["mean"]) == (1, 0)

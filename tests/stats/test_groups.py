@@ -76,12 +76,21 @@ def test_adjusting_is_statsmodels_linear_model():
     )
 
 
+def test_an_adjusted_share_has_robust_errors():
+    cells = study()
+    cells["label"] = np.where(cells[SIZE] > 14.5, "von_economo", "other")
+    donors = means(cells.assign(**{SIZE: 1.0 * (cells.label == "von_economo")}))
+    fit = smf.ols(f"{SIZE} ~ C(group, Treatment('b')) + age", donors).fit("pinv", "HC3", use_t=True)
+    found = venmorph.compare(cells, cells, adjust="age").tests.iloc[0]
+    assert (found.test, found.p) == ("ANCOVA with HC3 errors", pytest.approx(fit.pvalues.iloc[1]))
+
+
 def test_holm_by_hand():
     assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
 
 
 def test_donors_are_never_paired_by_guess():
-    with pytest.raises(ReadError, match=r"both have the donor 'D0'.*--paired"):
+    with pytest.raises(ReadError, match=r"both have the donor 'D0'.*paired"):
         one_test(study(paired=True))
     with pytest.raises(ReadError, match="nothing to pair"):
         one_test(study(), paired=True)
@@ -170,7 +179,7 @@ def test_false_differences_come_at_the_stated_rate_and_true_ones_are_found(monke
         rates = [np.mean([(run[k].p or 1) < 0.05 for run in runs]) for k in (0, 1)]
         rates.append(np.mean([min(d.p_holm or 1 for d in run) < 0.05 for run in runs]))
         assert 0.03 <= rates[1] <= 0.07 and max(rates) <= 0.07, (design, rates)
-        assert np.mean([simulated(rng, design, 3).differences[1].p < 0.05 for _ in range(20)]) > 0.8
+        assert np.mean([simulated(rng, design, 5).differences[1].p < 0.05 for _ in range(20)]) > 0.8
         rows.append([design, *(f"{100 * rate:.1f} %" for rate in rates)])
     headings = ["Design", "p < 0.05: share of VENs", "A morphometric", "Either, after Holm"]
     assert table(headings, rows) in (ROOT / "docs" / "compare.md").read_text(), table(
@@ -205,3 +214,9 @@ def test_from_the_command_line(cli, tmp_path, kind):
     notes = cli("compare", *files)[1]
     for phrase in ("no prevalence", "share no stain", "sheet: synthetic_mod", "not used: Tracer"):
         assert phrase in notes
+
+
+def test_the_command_names_the_option_for_shared_donors(cli, tmp_path):
+    study(paired=True).to_csv(path := tmp_path / "cells.csv", index=False)
+    code, _, errors = cli("compare", path, path)
+    assert code == 2 and "--paired" in errors

@@ -1,5 +1,8 @@
 """The third answer, and the reasons for review."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 import venmorph
@@ -77,3 +80,13 @@ def test_the_version_follows_the_rule(monkeypatch):
     before = manifest.version
     monkeypatch.setattr(folder, "RULE", folder.RULE + 1)
     assert len({before, ungated, folder.Manifest(**manifest.model_dump()).version}) == 3
+
+
+def test_a_somas_radius_spread_along_the_stems_makes_no_ven():
+    for seed in range(6):
+        cell = grow("bipolar_interneuron", (12, seed))
+        ramp = cell.radius[0] * (1 - cell.path_distance / 120) * (cell.branch_order < 0.5)
+        swollen = replace(cell, radius=np.maximum(cell.radius, ramp * ~cell.is_tip))
+        before, after = (venmorph.classify(c, heatmaps=False) for c in (cell, swollen))
+        assert "inflated_stems" in [flag.code for flag in after.qc]
+        assert after.label == before.label

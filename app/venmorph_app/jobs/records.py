@@ -1,11 +1,17 @@
 """What the job endpoints return."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import StringConstraints
 
 from venmorph.core.types import Record
 from venmorph.io import ReadOptions
 
+ONE_LINE = r"^[^\x00-\x1f]*$"
+Title = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=ONE_LINE)
+]
 State = Literal["waiting", "done", "failed", "cancelled"]
 
 
@@ -27,7 +33,12 @@ class Job(Record):
     """The models that scored it: more than one only if the service changed models meanwhile."""
     options: ReadOptions
     skipped: tuple[str, ...]
-    """Members of zips that are no reconstruction, 100 at most."""
+    """Files in folders and zips that are no reconstruction: the first 1,000 of `n_skipped`."""
+    n_skipped: int
+    labels: dict[str, int]
+    """How many cells the machine gave each label."""
+    blind_id: str
+    """For /blind, and for the page's #/blind/… address."""
     notice: str | None = None
     """Why an unfinished job is not moving, where that is known."""
 
@@ -46,6 +57,8 @@ class Brief(Record):
     flags: tuple[str, ...] = ()
     """The codes of its errors and warnings."""
     error: str | None = None
+    options: ReadOptions | None = None
+    """How it was read, where that was put right after the upload."""
 
 
 def now() -> str:

@@ -1,119 +1,109 @@
 """People's labels, kept beside the machine's verdict and never over it."""
 
-from collections import Counter, defaultdict
+import unicodedata
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Annotated
 
 import sqlalchemy as sa
 from pydantic import StringConstraints
 
 from venmorph.core.types import Record
-from venmorph.stats.raters import cohen_kappa, fleiss_kappa
-from venmorph_app.jobs.records import now
-from venmorph_app.jobs.schema import cells, reviews
-from venmorph_app.jobs.store import NotFoundError
+from venmorph_app.jobs.records import ONE_LINE, now
+from venmorph_app.jobs.schema import EVERY_CELL, cells, reviews, sightings
+from venmorph_app.jobs.store import NotFoundError, lock_job
 
-_ONE_LINE = r"^[^\x00-\x1f]*$"
+Rater = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=ONE_LINE)]
+NamedRater = Annotated[Rater, StringConstraints(min_length=1)]
 
 
 class NewReview(Record):
     """One person's label for one cell."""
 
     label: Annotated[
-        str,
-        StringConstraints(strip_whitespace=True, min_length=1, max_length=60, pattern=_ONE_LINE),
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60, pattern=ONE_LINE)
     ]
     """Any class name. `undetermined` keeps the cell out of the labelled folder."""
-    rater: Annotated[
-        str, StringConstraints(strip_whitespace=True, max_length=100, pattern=_ONE_LINE)
-    ] = ""
+    rater: Rater = ""
+    """Letter case and spacing do not make another person."""
     note: Annotated[str, StringConstraints(max_length=5000, pattern=r"^[^\x00]*$")] = ""
     blind: bool = False
-    """Whether the rater answered without seeing the verdict or the file's name."""
+    """The service sets this, whatever is sent: true for an answer at the blind address, by a rater
+    whom it has not shown the verdict."""
 
 
 class Review(NewReview):
     cell: int
     created: str
+    withdrawn: bool = False
+    """This entry takes back the rater's last."""
 
 
-class PairAgreement(Record):
-    raters: tuple[str, str]
-    n_cells: int
-    cohen_kappa: float | None
-
-
-class Reviews(Record):
-    """A job's reviews, and how far its named raters agree. Each rater's latest review counts."""
-
-    reviews: tuple[Review, ...]
-    """All of them, oldest first."""
-    n_cells_rated_twice: int
-    fleiss_kappa: float | None
-    """Null while it is undefined: no cell has two raters, or only one label is in use."""
-    pairs: tuple[PairAgreement, ...]
-
-    def sentences(self) -> list[str]:
-        if self.fleiss_kappa is None:
-            return []
-        return [
-            f"Fleiss' kappa on the {self.n_cells_rated_twice} cells with several named raters: "
-            f"{self.fleiss_kappa:.2f}."
-        ]
+def person(rater: str) -> str:
+    """The same for every way to type one name."""
+    return " ".join(unicodedata.normalize("NFKC", rater).casefold().split())
 
 
 @dataclass(frozen=True)
 class ReviewStore:
     engine: sa.Engine
 
-    def add(self, job_id: str, cell: int, new: NewReview) -> Review:
-        review = Review(**new.model_dump(), cell=cell, created=now())
+    def add(self, job_id: str, cell: int, new: NewReview, from_blind: bool = False) -> Review:
+        """One that repeats the rater's standing review is not stored again."""
         is_scored = sa.select(cells.c.number).filter_by(job_id=job_id, number=cell, state="done")
         with self.engine.begin() as connection:
+            lock_job(connection, job_id)
             if connection.execute(is_scored).first() is None:
                 raise NotFoundError("There is no such cell, or it has no verdict to review.")
-            connection.execute(reviews.insert().values(job_id=job_id, **review.model_dump()))
-        return review
+            own = _own(connection, job_id, cell, new.rater)
+            if own and (own[-1].label, own[-1].note, own[-1].withdrawn) == (new.label, new.note, 0):
+                return own[-1]
+            return _append(
+                connection, job_id, Review(**dict(new), cell=cell, created=""), own, from_blind
+            )
+
+    def withdraw(self, job_id: str, cell: int, rater: str, from_blind: bool = False) -> None:
+        with self.engine.begin() as connection:
+            lock_job(connection, job_id)
+            if (own := _own(connection, job_id, cell, rater)) and not own[-1].withdrawn:
+                taken_back = own[-1].model_copy(update={"withdrawn": True, "note": ""})
+                _append(connection, job_id, taken_back, own, from_blind)
+
+    def note_sighting(self, job_id: str, rater: str, cell: int = EVERY_CELL) -> None:
+        row = {"job_id": job_id, "rater": person(rater), "cell": cell}
+        with self.engine.begin() as connection:
+            lock_job(connection, job_id)
+            if connection.execute(sa.select(sightings).filter_by(**row)).first() is None:
+                connection.execute(sightings.insert().values(row))
+
+    def seen_by(self, job_id: str, rater: str) -> set[int]:
+        with self.engine.connect() as connection:
+            return _seen_by(connection, job_id, rater)
 
     def of_job(self, job_id: str) -> list[Review]:
-        query = sa.select(*reviews.c[tuple(Review.model_fields)]).where(reviews.c.job_id == job_id)
         with self.engine.connect() as connection:
-            return [
-                Review(**row) for row in connection.execute(query.order_by(reviews.c.id)).mappings()
-            ]
+            return _history(connection, job_id=job_id)
 
 
-def latest_by_cell(history: list[Review]) -> dict[int, dict[str, Review]]:
-    """For each cell, each rater's last word."""
-    latest: dict[int, dict[str, Review]] = defaultdict(dict)
-    for review in history:
-        latest[review.cell][review.rater] = review
-    return dict(latest)
+def _history(connection: sa.Connection, **where: object) -> list[Review]:
+    query = sa.select(*reviews.c[tuple(Review.model_fields)]).filter_by(**where)
+    return [Review(**row) for row in connection.execute(query.order_by(reviews.c.id)).mappings()]
 
 
-def majority(by_rater: dict[str, Review]) -> str | None:
-    """The label that more than half of the raters gave."""
-    counts = Counter(review.label for review in by_rater.values())
-    return next((label for label, n in counts.items() if 2 * n > len(by_rater)), None)
+def _own(connection: sa.Connection, job_id: str, cell: int, rater: str) -> list[Review]:
+    of_cell = _history(connection, job_id=job_id, cell=cell)
+    return [review for review in of_cell if person(review.rater) == person(rater)]
 
 
-def with_agreement(history: list[Review]) -> Reviews:
-    named = latest_by_cell([review for review in history if review.rater]).values()
-    shared: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for by_rater in named:
-        for first, second in combinations(sorted(by_rater), 2):
-            shared[first, second].append((by_rater[first].label, by_rater[second].label))
-    return Reviews(
-        reviews=history,
-        n_cells_rated_twice=sum(len(by_rater) > 1 for by_rater in named),
-        fleiss_kappa=fleiss_kappa([[r.label for r in by_rater.values()] for by_rater in named]),
-        pairs=[
-            PairAgreement(
-                raters=raters,
-                n_cells=len(labels),
-                cohen_kappa=cohen_kappa(*zip(*labels, strict=True)),
-            )
-            for raters, labels in sorted(shared.items())
-        ],
-    )
+def _seen_by(connection: sa.Connection, job_id: str, rater: str) -> set[int]:
+    query = sa.select(sightings.c.cell).filter_by(job_id=job_id, rater=person(rater))
+    return set(connection.scalars(query))
+
+
+def _append(
+    connection: sa.Connection, job_id: str, review: Review, own: list[Review], from_blind: bool
+) -> Review:
+    has_seen = _seen_by(connection, job_id, review.rater) & {review.cell, EVERY_CELL}
+    is_blind = from_blind and not has_seen and all(earlier.blind for earlier in own)
+    review = review.model_copy(update={"blind": is_blind, "created": now()})
+    connection.execute(reviews.insert().values(job_id=job_id, **dict(review)))
+    return review

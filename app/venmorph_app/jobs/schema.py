@@ -1,13 +1,10 @@
 """The tables, and how a database of an earlier release is brought up to them."""
 
-from collections.abc import Callable
-
 import sqlalchemy as sa
 
 from venmorph.errors import VenmorphError
+from venmorph_app.jobs.migrations import MIGRATIONS
 
-# MIGRATIONS[i] takes version i + 1 to version i + 2. Never change one that has been released.
-MIGRATIONS: list[Callable[[sa.Connection], None]] = []
 _POSTGRES_LOCK = 0x76656E6D
 
 metadata = sa.MetaData()
@@ -32,6 +29,9 @@ jobs = sa.Table(
     sa.Column("model_version", sa.Text, nullable=False),
     sa.Column("options", sa.JSON, nullable=False),
     sa.Column("skipped", sa.JSON, nullable=False),
+    sa.Column("n_skipped", sa.Integer, nullable=False),
+    # The job's address for blind raters. It gives no way to the job's own.
+    sa.Column("blind_id", sa.String(32), index=True),
 )
 
 uploads = sa.Table(
@@ -51,6 +51,8 @@ cells = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("upload", sa.Integer),
     sa.Column("cell_in_file", sa.Integer),
+    # How to read this cell, where that differs from its job.
+    sa.Column("options", sa.JSON(none_as_null=True)),
     sa.Column("state", sa.String(12), nullable=False),
     # The model that is to score the cell, or that did.
     sa.Column("model_version", sa.Text, nullable=False),
@@ -83,6 +85,26 @@ reviews = sa.Table(
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("blind", sa.Boolean, nullable=False),
     sa.Column("created", sa.String(32), nullable=False),
+    sa.Column("withdrawn", sa.Boolean, nullable=False),
+)
+
+# Whom the service has shown a cell's verdict, or with EVERY_CELL the whole job.
+EVERY_CELL = -1
+sightings = sa.Table(
+    "sightings",
+    metadata,
+    _job_id(),
+    sa.Column("rater", sa.Text, primary_key=True),
+    sa.Column("cell", sa.Integer, primary_key=True),
+)
+
+# The sheet of donors and groups that a job is compared by.
+sheets = sa.Table(
+    "sheets",
+    metadata,
+    _job_id(),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
 workers = sa.Table(

@@ -43,6 +43,11 @@ def api_key(settings: Settings) -> str | None:
         key = path.read_text().strip()
     if len(key) < _MIN_KEY_LENGTH:
         raise VenmorphError(f"The API key must have at least {_MIN_KEY_LENGTH} characters.")
+    if not (key.isascii() and key.isprintable()) or key != key.strip():
+        raise VenmorphError(
+            "The API key may hold only ASCII letters, digits and signs, with no space at either "
+            "end: a browser cannot send others."
+        )
     return key
 
 

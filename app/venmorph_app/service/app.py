@@ -20,6 +20,7 @@ from venmorph_app.service.context import Service
 from venmorph_app.service.metrics import Metrics
 from venmorph_app.service.middleware import Doorkeeper
 from venmorph_app.service.routes import (
+    blind,
     exports,
     inspection,
     jobs,
@@ -63,7 +64,7 @@ def create_app(settings: Settings) -> FastAPI:
         if gate.key
         else [],
     )
-    for routes in (one_file, jobs, inspection, reviews, exports, paper, probes):
+    for routes in (one_file, jobs, inspection, reviews, blind, exports, paper, probes):
         app.include_router(routes.router)
     page.install(app)
     problems.install(app)

@@ -1,7 +1,8 @@
 """What the endpoints share."""
 
+import heapq
 import json
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypeVar
@@ -14,13 +15,15 @@ from venmorph.io import read
 from venmorph.io.batch import Fault, Refusal, Task
 from venmorph.models.folder import Models
 from venmorph.paper.methods import Setup
-from venmorph_app.jobs.reviews import ReviewStore, latest_by_cell, majority
-from venmorph_app.jobs.store import JobStore
+from venmorph_app.jobs.agreement import standing
+from venmorph_app.jobs.reviews import ReviewStore
+from venmorph_app.jobs.store import JobStore, NotFoundError
 from venmorph_app.jobs.worker import Worker
 from venmorph_app.service.metrics import Metrics
 from venmorph_app.settings import Settings
 
 T = TypeVar("T")
+_CANCELLED = {"detail": "The job was cancelled before this file."}
 
 
 @dataclass(frozen=True)
@@ -40,27 +43,45 @@ class Service:
     def neuron(self, job_id: str, number: int) -> Neuron:
         return read(*self.store.upload(job_id, number))
 
-    def results(self, job_id: str) -> Iterator[dict[str, Any]]:
+    def results(self, job_id: str, with_cancelled: bool = False) -> Iterator[dict[str, Any]]:
         """A job's results so far, each with its `cell` number and any `reviewed_label`."""
-        latest = latest_by_cell(self.reviews.of_job(self.store.job(job_id).id))
-        return (
+        job = self.store.job(job_id)
+        reviewed = {n: of.majority for n, of in standing(self.reviews.of_job(job_id)).items()}
+        finished = (
             json.loads(result) | {"cell": number} | ({"reviewed_label": label} if label else {})
             for number, result in self.store.results(job_id)
-            for label in [majority(latest.get(number, {}))]
+            for label in [reviewed.get(number)]
         )
+        briefs = self.store.briefs(job_id) if with_cancelled and job.status == "cancelled" else ()
+        cancelled: Iterator[dict[str, Any]] = (
+            {"name": cell.name, "cell": cell.number, "status": cell.state, "error": _CANCELLED}
+            for cell in briefs
+            if cell.state == "cancelled"
+        )
+        return heapq.merge(finished, cancelled, key=lambda result: result["cell"])
 
     def on_cells(
-        self, job_id: str, work: Callable[[Neuron, str], T], numbers: Container[int] | None = None
+        self, job_id: str, work: Callable[[Neuron, str], T], numbers: Sequence[int] | None = None
     ) -> Iterator[T | Refusal]:
         """Some work on each of a job's files, or on the chosen ones."""
-        for cell in self.store.briefs(self.store.job(job_id).id):
-            if cell.error is not None and numbers is None:
-                yield Refusal(name=cell.name, error=Fault(detail=cell.error))
-            elif cell.error is None and (numbers is None or cell.number in numbers):
+        cells = self.store.briefs(self.store.job(job_id).id)
+        if not all(0 <= number < len(cells) for number in numbers or ()):
+            raise NotFoundError("There is no such cell.")
+        for cell in cells if numbers is None else (cells[number] for number in numbers):
+            if cell.error is None:
                 yield from Task(work).on(cell.name, partial(self.neuron, job_id, cell.number))
+            else:
+                yield Refusal(name=cell.name, error=Fault(detail=cell.error))
 
-    def setup(self, job_id: str) -> Setup:
-        return Setup(self.models.manifest, self.store.job(job_id).options, self.settings.qc)
+    def setup(self, job_id: str, number: int | None = None) -> Setup:
+        """Of a job, or of one of its cells."""
+        options = self.store.job(job_id).options
+        exceptions = {
+            cell.name: cell.options
+            for cell in self.store.briefs(job_id)
+            if cell.options and cell.options != options and number in (None, cell.number)
+        }
+        return Setup(self.models.manifest, options, self.settings.qc, exceptions)
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Run heavy work a few at a time, so that many clients cannot multiply the memory."""

@@ -1,13 +1,18 @@
 // Talking to the service, with its key where it wants one.
 
+/** The service or its database is away. Unlike other errors, this one can end by itself. */
+export class Outage extends Error {}
+
 let keyRequest = null;
 
-function askForKey() {
+function askForKey(wasWrong) {
   keyRequest ??= new Promise((resolve) => {
     const dialog = document.querySelector("#key-dialog");
     const input = dialog.querySelector("input");
+    dialog.querySelector(".notice").hidden = !wasWrong;
     dialog.addEventListener("close", () => {
-      sessionStorage.setItem("key", input.value.trim().replace(/[^ -~]/g, ""));
+      // A header cannot carry other signs, and no key has them.
+      sessionStorage.setItem("key", input.value.trim().replace(/[^ -~]/g, "?"));
       input.value = "";
       keyRequest = null;
       resolve();
@@ -21,22 +26,23 @@ export async function request(path, options = {}) {
   const key = sessionStorage.getItem("key");
   const headers = { ...options.headers, ...(key && { "X-API-Key": key }) };
   const response = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The service does not answer. Is it running?");
+    throw error.name === "AbortError" ? error : new Outage("The service does not answer. Is it running?");
   });
   if (response.status === 401) {
-    await askForKey();
+    if (key === sessionStorage.getItem("key")) await askForKey(Boolean(key));
     return request(path, options);
   }
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({ detail: response.statusText }));
-  throw new Error(describeFault(problem));
+  throw new ([502, 503].includes(response.status) ? Outage : Error)(describeFault(problem));
 }
 
 /** Ask for the key before the first request that needs it. */
 export async function signIn() {
+  if (known.classes) return;
   const { needs_key: needsKey } = await get("/health");
-  if (needsKey && !sessionStorage.getItem("key")) await askForKey();
-  Object.assign(known, ...await Promise.all([get("/glossary"), get("/models")]));
+  if (needsKey && !sessionStorage.getItem("key")) await askForKey(false);
+  Object.assign(known, await get("/glossary"), await get("/models"));
 }
 
 /** The service's own tables: formats, morphometrics, classes and voters. Filled before any screen. */
@@ -45,12 +51,18 @@ export const known = {};
 export const describeFault = ({ detail, line }) => (line == null ? detail : `Line ${line}: ${detail}`);
 export const get = async (path, signal) => (await request(path, { signal })).json();
 
-export async function post(path, body) {
-  const options = body instanceof FormData
+export async function send(method, path, body) {
+  const options = body === undefined || body instanceof FormData
     ? { body }
     : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  return (await request(path, { method: "POST", ...options })).json();
+  const response = await request(path, { method, ...options });
+  return response.status === 204 ? null : response.json();
 }
+
+export const post = (path, body) => send("POST", path, body);
+
+/** A form's filled fields, as a query. */
+export const queryOf = (form) => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
 
 function addressForAMinute(blob) {
   const address = URL.createObjectURL(blob);
@@ -61,4 +73,9 @@ function addressForAMinute(blob) {
 // A link or a picture cannot carry the key, so their files are fetched first.
 export const addressOf = async (path, signal) => addressForAMinute(await (await request(path, { signal })).blob());
 export const save = (blob, name) => Object.assign(document.createElement("a"), { href: addressForAMinute(blob), download: name }).click();
-export const download = async (path, name) => save(await (await request(path)).blob(), name);
+
+export async function download(path, name) {
+  const blob = await (await request(path)).blob();
+  // Excel takes a CSV file for UTF-8 only if it starts with this mark.
+  save(name.endsWith(".csv") ? new Blob(["\ufeff", blob]) : blob, name);
+}

@@ -1,89 +1,109 @@
 // A job: its progress, its table, its downloads and its raters' agreement.
 
-import { download, post, request } from "./api.js";
+import { forgetDrafts } from "./answer.js";
+import { post, send } from "./api.js";
 import { cellTable } from "./cell-table.js";
-import { button, card, fill, h, hint, number, onKeys, table, words } from "./dom.js";
-import { FILTERS, rater } from "./job.js";
+import { button, count, fill, h, hint, link, nextAfter, number, onKeys, select, table, words } from "./dom.js";
+import { exportsPanel } from "./exports.js";
+import { FILTERS } from "./job.js";
+import { onNewName, raterName } from "./rater.js";
+import { describeReading } from "./reading.js";
 
 export async function showBatch(main, job, signal) {
-  const progress = h("div");
-  const count = h("span.hint", { role: "status" });
+  const [title, progress, shownCount] = [h("h1"), h("div"), h("span.hint", { role: "status" })];
   const cells = cellTable(job, signal, update);
-  const filter = h("select", { onchange: () => update({ filter: filter.value }) });
+  const filter = select({ onchange: () => update({ filter: filter.value }) }, {});
   const search = h("input", { type: "search", value: job.view.text, oninput: () => update({ text: search.value }) });
-  const save = (text, path, name) => button(text, () => download(`${job.path}/${path}`, name));
+  const act = (what) => async () => {
+    await post(`${job.path}/${what}`);
+    await job.refresh(signal, true);
+    update();
+    job.follow(signal, update);
+  };
+  const [cancel, resume] = [button("Cancel the job", act("cancel")), button("Resume the job", act("resume"))];
 
   function update(change) {
     if (change) job.setView(change);
-    const labels = [...new Set(job.cells.map((cell) => cell.label))].filter(Boolean).sort();
-    const choices = [
+    const choices = Object.fromEntries([
       ...Object.entries(FILTERS).map(([value, [text]]) => [value, text]),
-      ...labels.map((label) => [`label:${label}`, `Label: ${words(label)}`]),
-    ];
-    if (choices.length !== filter.length) {
-      fill(filter, choices.map(([value, text]) => h("option", { value, selected: value === job.view.filter }, text)));
-    }
+      ...Object.keys(job.status.labels).map((label) => [`label:${label}`, `Label: ${words(label)}`]),
+    ]);
+    if (Object.keys(choices).length !== filter.length) fill(filter, [...select({}, choices).options]);
+    filter.value = job.view.filter;
     const shown = job.ordered();
-    count.textContent = `${number(shown.length)} shown. Keys: j and k to step, Enter to open.`;
+    fill(title, job.status.title);
+    fill(shownCount, `${number(shown.length)} shown`, h("span.keys", {}, ". Keys: j and k to step, Enter to open."));
     fill(progress, progressOf(job));
-    cells.show(shown, Boolean(change));
+    [cancel.hidden, resume.hidden] = [!job.isRunning, job.status.status !== "cancelled"];
+    cells.show(shown);
   }
 
-  async function cancel() {
-    await post(`${job.path}/cancel`, {});
-    await job.refresh(signal);
+  function openNextUnrated() {
+    const next = nextAfter(job.sequence(), -1, (cell) => job.isUnrated(cell));
+    if (!next) throw new Error("You have rated every cell that is shown.");
+    location.hash = `#${job.path}/cells/${next.number}`;
+  }
+
+  async function rename() {
+    const name = prompt("The job's name", job.status.title)?.trim();
+    if (name) job.status = await send("PATCH", job.path, { title: name });
     update();
   }
 
   async function remove() {
     if (!confirm("Delete this job for good, with its files, results and reviews?")) return;
-    await request(job.path, { method: "DELETE" });
+    await send("DELETE", job.path);
+    [job.path, `/blind/${job.status.blind_id}`].forEach(forgetDrafts);
     location.hash = "#/";
   }
 
-  const cancelButton = job.isRunning && button("Cancel the job", cancel);
-  fill(main,
-    h("h1", {}, rater.isBlind ? "Blind rating" : job.status.title),
-    progress,
-    h("div.fields", {}, !rater.isBlind && [h("label", {}, "Show ", filter), h("label", {}, "Name or flag ", search)], count),
-    cells.element,
-    !rater.isBlind && h("p.actions", {},
-      save("Results (CSV)", "results?format=csv", "results.csv"),
-      save("Report (HTML)", "report.html", "report.html"),
-      save("Reviews (CSV)", "reviews.csv", "reviews.csv"),
-      save("Labelled folder (zip)", "labelled.zip", "labelled.zip"),
-      h("a.button", { href: `#${job.path}/compare` }, "Compare groups"),
-      cancelButton,
-      button("Delete the job", remove)),
-    agreementOf(job.agreement));
+  document.title = `${job.status.title} · venmorph`;
+  fill(main, title, progress, skippedOf(job.status),
+    h("p.actions", {}, button("Next unrated (n)", async () => openNextUnrated()), link("Compare groups", `#${job.path}/compare`),
+      button("Rename", rename), cancel, resume, button("Delete the job", remove)),
+    exportsPanel(job, signal), ratingPanel(job),
+    h("div.fields", {}, h("label", {}, "Show ", filter), h("label", {}, "Name or flag ", search), shownCount),
+    cells.element);
   update();
-  onKeys(signal, { j: () => cells.step(1), k: () => cells.step(-1) });
+  cells.returnTo(job.view.place);
+  onKeys(signal, { j: () => cells.step(1), k: () => cells.step(-1), n: async () => openNextUnrated() });
+  onNewName(signal, () => job.loadReviews(signal).then(() => update()));
   await job.follow(signal, update);
-  if (cancelButton) cancelButton.remove();
 }
 
 function progressOf(job) {
-  const { status, total, done, failed, notice, skipped, model_version: version } = job.status;
-  const toReview = job.cells.filter((cell) => job.needsReview(cell)).length;
+  const { status, total, done, failed, notice, options, model_version: version } = job.status;
   const parts = [
     `${number(done)} of ${number(total)} scored`,
     failed > 0 && `${number(failed)} refused`,
-    !rater.isBlind && `${number(toReview)} to review`,
+    `${number(job.cells.filter((cell) => job.needsReview(cell)).length)} to review`,
+    raterName() && `${number(job.nRated)} rated by you`,
     status !== "done" && status,
+    describeReading(options),
     `model ${version}`,
   ];
   return [
     job.isRunning && h("progress", { max: total, value: done + failed, "aria-label": "Progress" }),
     h("p.progress", {}, parts.filter(Boolean).join(" · ")),
     notice && h("p.notice", {}, notice),
-    skipped.length > 0 && !rater.isBlind && hint(`Passed over, as no reconstruction: ${skipped.slice(0, 10).join(", ")}`),
   ];
 }
 
-function agreementOf({ pairs, fleiss_kappa: fleiss, n_cells_rated_twice: n }) {
-  const kappa = (value) => value?.toFixed(2) ?? "undefined while only one label is in use";
-  return pairs.length > 0 && card("Agreement between raters",
-    h("p", {}, `Fleiss' kappa on the ${n} cells with several raters: ${kappa(fleiss)}`),
-    table(["Raters", "Cells", "Cohen's kappa"],
-      pairs.map((pair) => [pair.raters.join(" and "), String(pair.n_cells), kappa(pair.cohen_kappa)])));
+function skippedOf({ skipped, n_skipped: n }) {
+  return n > 0 && h("details.skipped", {}, h("summary", {}, `Passed over, as no reconstruction: ${count(n, "file")}`),
+    h("ul", {}, skipped.map((name) => h("li", {}, name)), n > skipped.length && h("li", {}, `and ${number(n - skipped.length)} more`)));
+}
+
+function ratingPanel({ status, reviews }) {
+  const address = `${location.origin}/#/blind/${status.blind_id}`;
+  const kappa = (value, interval) => (value === null ? "undefined: one label only"
+    : `${value.toFixed(2)} (${interval.map((end) => end.toFixed(2)).join(" to ")})`);
+  const agreement = (heading, { pairs, fleiss_kappa: fleiss, interval, n_cells_rated_twice: n }) => h("section", { "aria-label": heading },
+    h("h2", {}, heading),
+    pairs.length === 0 ? hint("No cell has such answers from two named raters yet.") : table(["Raters", "Cells", "Kappa (95 % interval)"], [
+      ["All (Fleiss)", number(n), kappa(fleiss, interval)],
+      ...pairs.map((pair) => [`${pair.raters.join(" and ")} (Cohen)`, number(pair.n_cells), kappa(pair.cohen_kappa, pair.interval)])]));
+  return h("details.card", { open: reviews.pairs.length + reviews.blind.pairs.length > 0 }, h("summary", {}, "Blind rating and agreement"),
+    h("p.address", {}, "Give raters this address, and not the one of this page: ", h("a", { href: address }, address)),
+    h("div.columns", {}, agreement("Blind answers", reviews.blind), agreement("Final answers", reviews)));
 }

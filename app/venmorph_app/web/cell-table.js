@@ -1,99 +1,121 @@
-// The table of a job's cells. Only the rows in sight exist, so its length costs nothing.
+// The table of a job's cells. Rows come in blocks, and only the blocks near the screen are filled,
+// so that a row can be as tall as its text and the table's length costs nothing.
 
 import { request } from "./api.js";
-import { badge, button, fill, h, words } from "./dom.js";
-import { rater } from "./job.js";
+import { badge, button, count, fill, h, words } from "./dom.js";
+import { labelOf } from "./job.js";
 
-const ROW_PX = 64; // As in style.css.
-const SPARE_ROWS = 4;
+const BLOCK = 20;
+const USUAL_ROW_PX = 65;
 const COLUMNS = { name: "File", label: "Label", score: "VEN score", criteria: "Classical criteria", flags: "Warnings", review: "Review" };
 
 export function cellTable(job, signal, onSort) {
-  const head = h("div.cells-row.cells-head", { role: "row" });
-  const body = h("div.cells-body", { role: "rowgroup" });
-  const viewport = h("div.cells-viewport", { onscroll: draw, onkeydown: onArrow }, body);
-  const element = h("div.cells", { role: "table", "aria-label": "Cells" }, head, viewport);
-  const drawn = new Map();
+  const body = h("div.cells-body", { role: "rowgroup", onkeydown: onArrow });
+  const headings = Object.entries(COLUMNS).map(([sort, text]) => h(`span.${sort}`, { role: "columnheader" },
+    button(text, () => onSort({ sort, reversed: job.view.sort === sort && !job.view.reversed }))));
+  const element = h("div.cells", { role: "table", "aria-label": "Cells" },
+    h("div.cells-row.cells-head", { role: "row" }, h("span.picture", { role: "columnheader" }, h("span.unseen", {}, "Picture")), headings), body);
+  const contents = new WeakMap();
   let cells = [];
 
-  const headings = Object.entries(COLUMNS).map(([sort, text]) => {
-    const sortBy = () => onSort({ sort, reversed: job.view.sort === sort && !job.view.reversed });
-    return h(`span.${sort}`, { role: "columnheader" }, rater.isBlind ? text : button(text, sortBy));
-  });
-  fill(head, h("span", { role: "columnheader", "aria-label": "Picture" }), headings);
+  const cellsOf = (block) => cells.slice(BLOCK * block.dataset.place, BLOCK * (Number(block.dataset.place) + 1));
 
-  function draw() {
-    const first = Math.max(Math.floor(viewport.scrollTop / ROW_PX) - SPARE_ROWS, 0);
-    const last = Math.min(first + Math.ceil(innerHeight / ROW_PX) + 2 * SPARE_ROWS, cells.length);
-    const keys = new Set();
-    for (let i = first; i < last; i++) {
-      const key = `${cells[i].number} ${cells[i].state}`;
-      if (!drawn.has(key)) drawn.set(key, body.appendChild(row(job, cells[i], i, signal)));
-      drawn.get(key).style.top = `${i * ROW_PX}px`;
-      drawn.get(key).setAttribute("aria-rowindex", i + 2);
-      keys.add(key);
-    }
-    for (const [key, stale] of drawn) {
-      if (!keys.has(key)) {
-        stale.remove();
-        drawn.delete(key);
+  /** A row that has not changed is kept, with its picture and its focus. */
+  function draw(block) {
+    cellsOf(block).forEach((cell, i) => {
+      const [old, content] = [block.children[i], JSON.stringify([cell, job.reviewsOf(cell)])];
+      if (old && contents.get(old) === content) return;
+      const fresh = row(job, cell, BLOCK * block.dataset.place + i, signal);
+      contents.set(fresh, content);
+      if (old) old.replaceWith(fresh);
+      else block.append(fresh);
+    });
+    while (block.children.length > cellsOf(block).length) block.lastChild.remove();
+    block.style.height = "";
+  }
+
+  const nearness = new IntersectionObserver((entries) => {
+    for (const { target: block, isIntersecting } of entries) {
+      if (isIntersecting) draw(block);
+      else if (block.previousSibling && block.hasChildNodes() && !block.contains(document.activeElement)) {
+        block.style.height = `${block.offsetHeight}px`;
+        block.replaceChildren();
       }
+    }
+  }, { rootMargin: "600px" });
+  signal.addEventListener("abort", () => nearness.disconnect());
+
+  function show(shown) {
+    cells = shown;
+    element.setAttribute("aria-rowcount", cells.length + 1);
+    Object.keys(COLUMNS).forEach((sort, i) => {
+      headings[i].ariaSort = sort !== job.view.sort ? "none" : job.view.reversed ? "descending" : "ascending";
+    });
+    const nBlocks = Math.ceil(cells.length / BLOCK);
+    while (body.children.length > nBlocks) body.lastChild.remove();
+    for (let place = body.children.length; place < nBlocks; place++) nearness.observe(body.appendChild(h("div", { "data-place": place })));
+    for (const block of body.children) {
+      if (block.hasChildNodes() || !block.previousSibling) draw(block);
+      else block.style.height = `${cellsOf(block).length * USUAL_ROW_PX}px`;
     }
   }
 
+  function focus(place, where) {
+    const block = body.children[Math.floor(place / BLOCK)];
+    if (!block) return;
+    [block.previousSibling, block, block.nextSibling].filter(Boolean).forEach(draw);
+    block.children[place % BLOCK].scrollIntoView({ block: where });
+    block.children[place % BLOCK].querySelector("a").focus({ preventScroll: true });
+  }
+
   function step(by) {
-    const focused = document.activeElement.closest(".cells-body .cells-row")?.getAttribute("aria-rowindex");
-    const from = focused ? focused - 2 + by : Math.ceil(viewport.scrollTop / ROW_PX);
-    const i = Math.min(Math.max(from, 0), cells.length - 1);
-    viewport.scrollTop = Math.min(Math.max(viewport.scrollTop, (i + 1) * ROW_PX - viewport.clientHeight), i * ROW_PX);
-    draw();
-    body.querySelector(`[aria-rowindex="${i + 2}"] a`)?.focus();
+    const index = document.activeElement.closest(".cells-body .cells-row")?.ariaRowIndex;
+    focus(Math.min(Math.max(index ? index - 2 + by : 0, 0), cells.length - 1), "nearest");
   }
 
   function onArrow(event) {
     const by = { ArrowDown: 1, ArrowUp: -1, Home: -cells.length, End: cells.length }[event.key];
-    if (!by) return;
+    if (!by || event.altKey || event.metaKey) return;
     event.preventDefault();
     step(by);
   }
 
-  function show(shown, isNewView) {
-    cells = shown;
-    body.style.height = `${cells.length * ROW_PX}px`;
-    element.setAttribute("aria-rowcount", cells.length + 1);
-    Object.keys(COLUMNS).forEach((sort, i) => {
-      const direction = job.view.reversed ? "descending" : "ascending";
-      headings[i].setAttribute("aria-sort", sort === job.view.sort && !rater.isBlind ? direction : "none");
-    });
-    if (isNewView) viewport.scrollTop = 0;
-    draw();
-  }
-
-  return { element, show, step };
+  /** Reviewing a cell may have moved it, so the place counts for more than the cell. */
+  const returnTo = (place) => place >= 0 && focus(Math.min(place, cells.length - 1), "center");
+  return { element, show, step, returnTo };
 }
 
 function row(job, cell, place, signal) {
-  const isHidden = job.isHidden(cell);
-  const reviews = job.reviewsOf(cell).map((review) => words(review.label));
-  const reasons = cell.n_review_reasons;
-  const content = isHidden ? { review: "not rated yet" } : {
-    label: badge(cell.label ?? (cell.state === "failed" ? "refused" : cell.state)),
+  const [outcome, reasons] = [job.outcomeOf(cell), cell.n_review_reasons];
+  const content = {
+    name: h("a", { href: `#${job.path}/cells/${cell.number}` }, cell.name),
+    label: badge(labelOf(cell)),
     score: cell.p_von_economo?.toFixed(2),
     criteria: cell.classical_criteria && words(cell.classical_criteria),
-    flags: cell.error ?? cell.flags.join(", "),
-    review: reviews.length ? `✓ ${reviews.join(", ")}` : reasons > 0 && h("strong", {}, `⚑ ${reasons} ${reasons > 1 ? "reasons" : "reason"}`),
+    flags: cell.error ?? cell.flags.map(words).join(", "),
+    review: outcome
+      ? [badge(outcome), job.reviewsOf(cell).map(({ rater, label }) => h("span.answer", {}, `${rater || "Unnamed"}: ${words(label)}`))]
+      : reasons > 0 && h("strong", {}, `⚑ ${count(reasons, "reason")}`),
   };
-  content.name = h("a", { href: `#${job.path}/cells/${cell.number}` }, isHidden ? `Cell ${place + 1}` : cell.name);
-  return h("div.cells-row", { role: "row" },
-    h("span", { role: "cell" }, cell.state === "done" && thumbnail(`${job.path}/cells/${cell.number}/thumbnail.png`, signal)),
-    Object.keys(COLUMNS).map((column) => h(`span.${column}`, { role: "cell" }, content[column])));
+  return h("div.cells-row", { role: "row", "aria-rowindex": place + 2 },
+    h("span.picture", { role: "cell" }, cell.state === "done" && thumbnail(`${job.path}/cells/${cell.number}/thumbnail.png`, signal)),
+    Object.entries(COLUMNS).map(([column, title]) => h(`span.${column}`, { role: "cell", "data-title": title }, content[column])));
 }
 
+const pictures = new IntersectionObserver((entries) => entries.forEach(({ target, isIntersecting }) => target.onSight(isIntersecting)), { rootMargin: "600px" });
+
+/** Fetched once the row has stayed in sight for a moment. A missing picture is no error. */
 function thumbnail(path, signal) {
   const image = h("img", { alt: "", width: 56, height: 56, onload: () => URL.revokeObjectURL(image.src) });
-  // Rows that are only scrolled past are gone before this fires.
-  setTimeout(async () => {
-    if (image.isConnected) image.src = URL.createObjectURL(await (await request(path, { signal })).blob());
-  }, 120);
+  let timer;
+  image.onSight = (isInSight) => {
+    clearTimeout(timer);
+    if (!isInSight) return;
+    timer = setTimeout(() => {
+      pictures.unobserve(image);
+      request(path, { signal }).then(async (response) => { image.src = URL.createObjectURL(await response.blob()); }).catch(() => {});
+    }, 150);
+  };
+  pictures.observe(image);
   return image;
 }

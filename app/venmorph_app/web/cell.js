@@ -1,15 +1,17 @@
 // One cell: the verdict and its reasons, the cell itself, the evidence, and the review.
 
 import { addressOf, describeFault, download, get } from "./api.js";
-import { badge, button, card, fill, h, hint, number, onKeys, words } from "./dom.js";
+import { badge, button, card, fill, h, hint, nextAfter, number, steps, words } from "./dom.js";
 import { evidenceCards, morphometricsCard, shollCard } from "./evidence.js";
+import { raterName } from "./rater.js";
+import { describeReading, readingCard } from "./reading.js";
 import { repairForm } from "./repair.js";
 import { reviewCard } from "./review.js";
 import { viewer } from "./viewer.js";
 
 export async function showCell(main, job, cellNumber, signal) {
   if (!job.cells[cellNumber]) throw new Error("This job has no such cell.");
-  const { element: nav, place } = navigation(job, cellNumber, signal);
+  const { element: nav, update } = navigation(job, cellNumber, signal);
   const path = `${job.path}/cells/${cellNumber}`;
 
   if (job.cells[cellNumber].state === "waiting") {
@@ -21,58 +23,58 @@ export async function showCell(main, job, cellNumber, signal) {
     }));
   }
   const cell = job.cells[cellNumber];
-  if (cell.state === "cancelled") return fill(main, nav, h("p", {}, "The job was cancelled before this cell."));
-  if (cell.state === "failed") {
-    const { error } = await get(path, signal);
-    return fill(main, nav, h("section.card.verdict", {},
-      h("h1", {}, job.isHidden(cell) ? "This file" : cell.name), badge("refused"), h("p.lead", {}, describeFault(error))));
-  }
+  const without = (label, reason) => fill(main, nav, verdictCard({ name: cell.name, label, summary: reason, review: [] }));
+  if (cell.state === "cancelled") return without("cancelled", "The job was cancelled before this file. You can resume it from its table.");
+  if (cell.state === "failed") return without("refused", describeFault((await get(path, signal)).error));
 
-  const geometry = await get(`${path}/geometry`, signal);
+  const [result, geometry, views] = await Promise.all(["", "/geometry", "/views"].map((part) => get(path + part, signal)));
   const view = viewer(geometry, signal);
-
-  async function draw() {
-    // In blind mode the verdict is not even fetched until this rater has answered.
-    if (job.isHidden(cell)) {
-      return fill(main, nav, h("h1", {}, `Cell ${place + 1}`),
-        h("div.columns", {}, view.element, reviewCard(job, cell, draw)));
-    }
-    const [result, views, drawing] = await Promise.all([
-      get(path, signal), get(`${path}/views`, signal), addressOf(`${path}/criteria.png`, signal)]);
-    document.title = `${result.name} · venmorph`;
-    const save = (text, file) => button(text, () => download(`${path}/${file}`, `${result.name}_${file.split("?")[0]}`));
-    return fill(main, nav, verdictCard(result),
-      h("div.columns", {}, view.element, h("div", {}, flagsCard(result.qc, view, path), reviewCard(job, cell, draw))),
-      evidenceCards(result, views, drawing),
-      h("div.columns", {}, shollCard(geometry), morphometricsCard(result.morphometrics)),
-      card("Downloads", h("p.actions", {},
-        save("Report (HTML)", "report.html"), save("Figure (PNG)", "figure.png"), save("Figure (SVG)", "figure.svg"),
-        save("Side view (SVG)", "figure.svg?plane=xz"), save("Criteria (SVG)", "criteria.svg"),
-        button("Results (CSV)", () => download(`${job.path}/results?format=csv`, "results.csv"))),
-      hint(`Model ${result.model_version}`)));
-  }
-  return draw();
+  const drawing = h("img.drawing", { alt: "The poles, trunk, brush and axon origin on the cell" });
+  const stem = result.name.replace(/\.[a-z5]+(\.gz)?(?=(#\d+)?$)/i, "").replaceAll(/[/#]/g, "_");
+  const save = (text, from, ending) => button(text, () => download(from, `${stem}_${ending}`));
+  const reading = readingCard(job, cell, result.qc);
+  const isReadWrongly = reading.matches("section");
+  document.title = `${result.name} · venmorph`;
+  fill(main, nav, verdictCard(result, describeReading(cell.options ?? job.status.options)), isReadWrongly && reading,
+    h("div.columns", {}, view.element, h("div", {}, reviewCard(job, cell, update, signal), flagsCard(result.qc, view, path))),
+    evidenceCards(result, views, drawing),
+    h("div.columns", {}, shollCard(geometry), morphometricsCard(result.morphometrics)),
+    !isReadWrongly && reading,
+    card("Downloads", h("p.actions", {},
+      save("Report (HTML)", `${path}/report.html`, "report.html"),
+      ["png", "svg", "pdf"].map((type) => save(`Figure (${type.toUpperCase()})`, `${path}/figure.${type}?plane=upright`, `figure.${type}`)),
+      save("Side view (SVG)", `${path}/figure.svg?plane=xz`, "side.svg"), save("Criteria (SVG)", `${path}/criteria.svg`, "criteria.svg"),
+      save("Results (CSV)", `${job.path}/results?format=csv&cell=${cellNumber}`, "results.csv")),
+    hint(`Model ${result.model_version}`)));
+  update();
+  if (drawing.isConnected) drawing.src = await addressOf(`${path}/criteria.png`, signal);
 }
 
 function navigation(job, cellNumber, signal) {
   const sequence = job.sequence();
   const place = sequence.findIndex((cell) => cell.number === cellNumber);
-  const hashOf = (by) => sequence[place + by] && `#${job.path}/cells/${sequence[place + by].number}`;
-  const go = (hash) => { if (hash) location.hash = hash; };
-  onKeys(signal, { j: () => go(hashOf(1)), k: () => go(hashOf(-1)), u: () => go(`#${job.path}`) });
-  const element = h("nav.actions", {},
-    h("a.button", { href: `#${job.path}` }, "Table (u)"),
-    hashOf(-1) && h("a.button", { href: hashOf(-1) }, "Previous (k)"),
-    hashOf(1) && h("a.button", { href: hashOf(1) }, "Next (j)"),
-    sequence.length > 1 && place >= 0 && h("span.hint", {}, `${number(place + 1)} of ${number(sequence.length)}`));
-  return { element, place };
+  const hashOf = (cell) => cell && `#${job.path}/cells/${cell.number}`;
+  const links = steps(signal, {
+    u: ["Table", () => `#${job.path}`],
+    k: ["Previous", () => hashOf(sequence[place - 1])],
+    j: ["Next", () => hashOf(sequence[place + 1])],
+    n: ["Next unrated", () => hashOf(nextAfter(sequence, place, (cell) => job.isUnrated(cell)))],
+  });
+  const element = h("nav.actions");
+  const update = () => fill(element, links(), job.cells.length > 1 && h("span.hint", {},
+    place >= 0 ? `Cell ${number(place + 1)} of ${number(sequence.length)}. ` : `${number(job.cells.length)} cells are in this job. `,
+    raterName() && `You have rated ${number(job.nRated)} of ${number(job.status.done)}.`));
+  job.setView({ place });
+  update();
+  return { element, update };
 }
 
-function verdictCard(result) {
+function verdictCard(result, reading) {
   const reasons = result.label === "undetermined" ? [] : result.review;
   return h("section.card.verdict", {},
     h("h1", {}, result.name), badge(result.label),
     h("p.lead", {}, result.summary),
+    reading && hint(`As you asked: ${reading}.`),
     reasons.length > 0 && h("div.notice", {},
       h("strong", {}, "Why a person should look"),
       h("ul", {}, reasons.map((reason) => h("li", {}, reason)))));

@@ -1,46 +1,66 @@
-// Compare groups of a job's cells, from the user's own sheet.
+// Compare groups of a job's cells. The sheet is kept with the job, and the options in the address.
 
-import { post } from "./api.js";
-import { card, fill, h, hint, number, table, words } from "./dom.js";
+import { download, get, known, queryOf, send } from "./api.js";
+import { button, card, fill, form, h, hint, link, select, table, words } from "./dom.js";
 
-export function showComparison(main, job) {
-  const output = h("div", { "aria-live": "polite" });
-  async function send({ target }) {
-    const form = new FormData();
-    form.append("file", target.files[0]);
-    target.value = "";
-    fill(output);
-    fill(output, report(await post(`${job.path}/compare`, form)));
+export async function showComparison(main, job, query, signal) {
+  async function keep(file) {
+    const body = new FormData();
+    body.append("file", file);
+    await send("PUT", `${job.path}/sheet`, body);
+    dispatchEvent(new Event("hashchange"));
   }
+  addEventListener("drop", (event) => {
+    const [file] = event.dataTransfer.files;
+    if (!/\.(csv|tsv|txt|xlsx?)$/i.test(file?.name)) return;
+    event.preventDefault();
+    keep(file);
+  }, { signal, capture: true });
+
+  const sheet = await get(`${job.path}/sheet`, signal);
+  const chooser = h("input", { type: "file", id: "sheet", onchange: () => keep(chooser.files[0]).finally(() => { chooser.value = ""; }) });
+  const output = h("div", { "aria-live": "polite" }, sheet && h("progress", { "aria-label": "Comparing" }));
   fill(main,
-    h("nav.actions", {}, h("a.button", { href: `#${job.path}` }, "Table")),
-    card("Compare groups",
-      h("p", {}, "Choose a CSV sheet with the columns file, donor and group. It may also have region, layer, stain, age and post_mortem_delay."),
-      h("label", {}, "Sheet ", h("input", { type: "file", id: "sheet", onchange: send }))),
+    h("nav.actions", {}, link("Table", `#${job.path}`)),
+    h("section.card", {}, h("h1", {}, "Compare groups"),
+      h("p", {}, sheet ? `By the sheet ${sheet.name}, which is kept with this job.`
+        : "Choose a CSV or Excel sheet with the columns file, donor and group. It may also have region, layer, stain, sex, age and post-mortem delay."),
+      h("label", {}, sheet ? "Another sheet " : "Sheet ", chooser),
+      sheet && optionsForm(job, sheet.columns, query)),
     output);
+  if (!sheet) return;
+  const path = (format) => `${job.path}/compare?${query}&format=${format}`;
+  fill(output, await get(path("page"), signal).then((found) => outcome(found, path), (error) => h("p.notice", {}, error.message)));
 }
 
-const interval = ({ mean, low, high }) => (low == null ? number(mean) : `${number(mean)} (${number(low)} to ${number(high)})`);
-const tally = (counts) => Object.entries(counts).map(([key, n]) => `${words(key)}: ${n}`).join(", ") || "none";
+function optionsForm(job, columns, query) {
+  const boxes = (legend, name, choices) => Object.keys(choices).length > 0 && h("details", { open: query.has(name) },
+    h("summary", {}, legend), h("div.boxes", {}, Object.entries(choices).map(([value, text]) => h("label", {},
+      h("input", { type: "checkbox", name, value, checked: query.getAll(name).includes(value) }), ` ${text}`))));
+  const named = (keys, titleOf = words) => Object.fromEntries(keys.map((key) => [key, titleOf(key)]));
+  const ofSheet = named(columns.filter(Boolean), String);
+  const measures = Object.fromEntries([
+    ["ven_share", "Share of VENs"],
+    ...known.of_the_cell.filter(({ key }) => key !== "soma_layer").map(({ key, title }) => [key, title]),
+    ...known.parts.flatMap((part) => known.of_each_part.map(({ key, title }) => [part.prefix + key, `${part.title}: ${title.toLowerCase()}`])),
+  ]);
+  return form((fields) => { location.hash = `#${job.path}/compare?${queryOf(fields)}`; },
+    h("label", {}, "Group by ", select({ name: "by" }, { "": "The sheet's groups", label: "Label", ...ofSheet }, query.get("by"))),
+    h("label", {}, h("input", { type: "checkbox", name: "paired", value: "true", checked: query.has("paired") }), " Paired: the groups have the same donors"),
+    boxes("Measures (else the usual ones)", "measures", measures),
+    boxes("Only cells labelled", "label", named(known.classes)),
+    boxes("Leave out cells flagged for", "exclude", named(known.flags.map(({ code }) => code))),
+    boxes("Adjust for", "adjust", ofSheet),
+    h("button.primary", {}, "Compare"));
+}
 
-function report({ notes, measures, groups, differences }) {
-  const row = (title, of) => [title, ...groups.map(of)];
+function outcome({ groups, tests, notes, figure }, path) {
   return [
+    h("p.actions", {}, button("Tables and figures (zip)", () => download(path("zip"), "comparison.zip")),
+      button("Report (HTML)", () => download(path("html"), "report.html"))),
     h("div.notice", {}, h("ul", {}, notes.map((note) => h("li", {}, note)))),
-    card("Groups",
-      table(["", ...groups.map((group) => group.name)], [
-        row("Donors", (group) => String(group.n_donors)),
-        row("Cells judged", (group) => String(group.n_cells)),
-        row("Labels", (group) => tally(group.labels)),
-        ...Object.entries(measures).map(([key, title]) => row(title, (group) => interval(group.estimates[key]))),
-        row("Sent to review", (group) => String(group.n_for_review)),
-        row("Left out", (group) => tally(group.exclusions)),
-        row("Quality flags", (group) => tally(group.flags)),
-        ...Object.keys(groups[0].covariates).map((key) => row(words(key), (group) => group.covariates[key])),
-      ]),
-      hint("Means of the donors' means, with 95 % intervals.")),
-    differences.length > 0 && card("Differences",
-      table(["Groups", "Measure", "Difference", "p", "p after Holm"], differences.map((d) => [
-        d.groups.join(" − "), measures[d.measure], interval(d.difference), number(d.p), number(d.p_holm)]))),
+    card("Groups", table(groups[0], groups.slice(1)), hint("Means of the donors' means, with 95 % intervals.")),
+    tests.length > 1 && card("Differences", table(tests[0], tests.slice(1))),
+    card("Donors", h("img.figure", { src: figure, alt: "Each donor's mean by group, for each measure" })),
   ];
 }

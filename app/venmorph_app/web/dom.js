@@ -18,24 +18,46 @@ export function h(selector, attributes = {}, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
   return element;
 }
 
 export const card = (title, ...children) => h("section.card", {}, h("h2", {}, title), children);
 export const hint = (...text) => h("p.hint", {}, text);
-export const button = (text, onclick) => h("button", { type: "button", onclick }, text);
+export const link = (text, href) => h("a.button", { href }, text);
+export const select = (attributes, choices, chosen) => h("select", attributes,
+  Object.entries(choices).map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+
+/** Clicks are ignored while the last one is at work, so that a double click acts once. */
+export function button(text, action) {
+  const element = h("button", { type: "button" }, text);
+  element.addEventListener("click", async () => {
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    try {
+      await action();
+    } finally {
+      element.ariaBusy = null;
+    }
+  });
+  return element;
+}
+
+export const form = (onSubmit, ...children) => h("form.fields", {
+  onsubmit(event) {
+    event.preventDefault();
+    return onSubmit(event.target);
+  },
+}, children);
 
 export function table(headings, rows) {
   return h("div.scroll", { tabindex: 0 }, h("table", {},
-    h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))),
+    h("thead", {}, h("tr", {}, headings.map((text) => (text ? h("th", { scope: "col" }, text) : h("td"))))),
     h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell)))))));
 }
 
-export function words(key) {
-  if (key === "von_economo") return "von Economo";
-  return key.replaceAll("_", " ");
-}
+export const words = (key) => key.replaceAll("_", " ").replace("von economo", "von Economo").replace(/^z /, "Z ");
+export const count = (n, thing) => `${number(n)} ${thing}${n === 1 ? "" : "s"}`;
 
 export function number(value) {
   if (value == null) return "–";
@@ -59,5 +81,15 @@ export function onKeys(signal, actions) {
     }
   }, { signal });
 }
+
+/** Previous, next and the like: a link for each step that leads somewhere, with its key. */
+export function steps(signal, targets) {
+  const go = ([, target]) => () => { location.hash = target() || location.hash; };
+  onKeys(signal, Object.fromEntries(Object.entries(targets).map(([key, step]) => [key, go(step)])));
+  return () => Object.entries(targets).map(([key, [text, target]]) => target() && link(`${text} (${key})`, target()));
+}
+
+/** The first item after a place that passes a test, going round. */
+export const nextAfter = (items, place, passes) => [...items.slice(place + 1), ...items.slice(0, Math.max(place, 0))].find(passes);
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -28,7 +28,7 @@ function heatmapsCard(result, views) {
     oninput: () => heat.forEach((image) => { image.style.opacity = slider.value; }),
   });
   const shares = (view) => Object.entries(result.explanation.grad_cam_share[view])
-    .map(([part, share]) => `${words(part)} ${Math.round(100 * share)} %`).join(", ");
+    .map(([part, share]) => `${words(part)} ${Math.round(100 * share)}\u00a0%`).join(", ");
   return card("Where the network looked",
     h("label", {}, "Grad-CAM opacity ", slider),
     h("div.views", {}, Object.entries(views).map(([view, plain], i) => h("figure", {},
@@ -39,7 +39,7 @@ function heatmapsCard(result, views) {
 
 function criteriaCard({ criteria, classical_criteria: overall }, drawing) {
   return card(["Classical criteria of a VEN ", badge(overall)], h("div.columns", {},
-    h("img.drawing", { src: drawing, alt: "The poles, trunk, brush and axon origin on the cell" }),
+    drawing,
     h("dl.criteria", {}, Object.entries(criteria).map(([name, { status, sentence }]) => [
       h("dt", {}, words(name)), h("dd", {}, badge(status)), h("dd", {}, sentence)]))));
 }
@@ -93,20 +93,21 @@ function referenceCard(reference) {
     hint("Bands run from the 5th to the 95th percentile; the tick is this cell. Like-for-like groups come from one lab, so they differ by cell type and not by tracing."));
 }
 
-export function shollCard({ sholl_radii_um: radii, sholl_crossings: crossings }) {
+export function shollCard({ sholl_radii_um: radii, sholl_crossings: crossings, sholl_by_part: parts }) {
   if (!radii.length) return card("Sholl profile", h("p", {}, "There are no dendrites to count."));
   const [far, most] = [radii.at(-1), Math.max(...crossings, 1)];
   const [x, y] = [(radius) => 40 + 360 * radius / far, (count) => 190 - 175 * count / most];
-  const line = radii.map((radius, i) => `${x(radius)},${y(crossings[i])}`).join(" ");
+  const line = (counts) => counts.map((n, i) => `${x(radii[i])},${y(n)}`).join(" ");
   return card("Sholl profile",
     h("svg.sholl", { viewBox: "0 0 420 230", role: "img", "aria-label": `At most ${most} crossings, out to ${number(far)} µm` },
-      h("polygon", { points: `${x(radii[0])},190 ${line} 400,190` }),
-      h("polyline", { points: line }),
+      h("polygon", { points: `${x(radii[0])},190 ${line(crossings)} 400,190` }),
+      Object.entries(parts).map(([part, counts]) => h(`polyline.${part}`, { points: line(counts) })),
       h("line", { x1: 40, y1: 190, x2: 400, y2: 190 }), h("line", { x1: 40, y1: 15, x2: 40, y2: 190 }),
-      [0, far / 2, far].map((radius) => h("text", { x: x(radius), y: 205, "text-anchor": "middle" }, number(radius))),
+      [0, far / 2, far].map((radius) => h("text", { x: x(radius), y: 205, "text-anchor": radius === far ? "end" : "middle" }, number(radius))),
       [0, most].map((count) => h("text", { x: 34, y: y(count) + 4, "text-anchor": "end" }, number(count))),
       h("text", { x: 220, y: 224, "text-anchor": "middle" }, "Distance from the soma (µm)"),
-      h("text", { transform: "translate(14 102) rotate(-90)", "text-anchor": "middle" }, "Dendrites crossing")));
+      h("text", { transform: "translate(14 102) rotate(-90)", "text-anchor": "middle" }, "Dendrites crossing")),
+    hint("Shaded: all dendrites. Blue line: apical. Dashed line: basal."));
 }
 
 export function morphometricsCard(values) {

@@ -1,53 +1,43 @@
-// The routes: #/, #/jobs/ID, #/jobs/ID/cells/N and #/jobs/ID/compare.
+// The routes: #/, #/jobs/ID, #/jobs/ID/cells/N, #/jobs/ID/compare?…, #/blind/ID and #/blind/ID/KEY.
 
+import { allSaved } from "./answer.js";
 import { signIn } from "./api.js";
+import { watchForErrors } from "./banner.js";
 import { showBatch } from "./batch.js";
+import { showBlind } from "./blind.js";
 import { showCell } from "./cell.js";
 import { showComparison } from "./compare.js";
 import { showHome } from "./home.js";
-import { openJob, rater } from "./job.js";
+import { openJob } from "./job.js";
+import { uploadWhatIsDropped } from "./upload.js";
 
 const main = document.querySelector("main");
-const alertBox = document.querySelector("#alert");
 let leaving = new AbortController();
 
 async function route() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  alertBox.hidden = true;
+  const [path, query] = location.hash.split("?");
+  const [, area, id, page, cell] = path.split("/").map((part) => (/^\w+$/.test(part) ? part : undefined));
   document.title = "venmorph";
+  document.body.classList.toggle("blind", area === "blind");
   main.replaceChildren();
-  const [, id, page, cell] = location.hash.match(/^#\/jobs\/(\w+)(?:\/(cells|compare)\/?(\d+)?)?$/) ?? [];
+  await Promise.all([signIn(), allSaved()]);
+  signal.throwIfAborted();
   if (!id) return showHome(main, signal);
-  const job = await openJob(id, signal);
+  if (area === "blind") return showBlind(main, id, page, signal);
+  const job = await openJob(id, signal, page !== "cells");
   if (page === "cells") return showCell(main, job, Number(cell ?? 0), signal);
-  return (page === "compare" ? showComparison : showBatch)(main, job, signal);
+  if (page === "compare") return showComparison(main, job, new URLSearchParams(query), signal);
+  return showBatch(main, job, signal);
 }
 
-addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  if (event.reason.name === "AbortError") return;
-  alertBox.textContent = event.reason.message;
-  alertBox.hidden = false;
-});
-
-const nameInput = document.querySelector("#rater");
-const blindInput = document.querySelector("#blind");
-nameInput.value = rater.name;
-blindInput.checked = rater.isBlind;
-nameInput.addEventListener("change", () => {
-  localStorage.setItem("rater", nameInput.value.trim());
-  if (rater.isBlind) route();
-});
-blindInput.addEventListener("change", () => {
-  localStorage.setItem("blind", blindInput.checked);
-  route();
-});
-
+watchForErrors(() => main.hasChildNodes() || route());
+uploadWhatIsDropped();
 addEventListener("hashchange", () => {
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
   route();
 });
-signIn().then(route);
+route();

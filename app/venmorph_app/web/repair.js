@@ -2,6 +2,7 @@
 
 import { post, save } from "./api.js";
 import { badge, button, fill, h, hint, number, table, words } from "./dom.js";
+import { upload } from "./upload.js";
 
 const REPAIRS = ["z_drift", "z_jump", "detached_neurite", "duplicate_point"];
 
@@ -25,11 +26,7 @@ function outcome({ name, changes, before, after, swc, picture }) {
   if (!changes.length) return h("p", {}, "Nothing was changed: no repair is clearly right here.");
   const file = new File([swc], `${name.split("/").pop().replace(/\.[^.]*$/, "")}_repaired.swc`);
   const row = (title, of) => [title, of(before), of(after)];
-  async function score() {
-    const form = new FormData();
-    form.append("file", file);
-    location.hash = `#/jobs/${(await post("/jobs", form)).id}/cells/0`;
-  }
+  const score = () => upload([[file.name, file]]);
   return [
     h("ul", {}, changes.map(({ tree, node, message }) => h("li", {}, `${message} `, h("span.hint", {}, `${tree || "soma"}, ${node}`)))),
     table(["", "Before", "After"], [

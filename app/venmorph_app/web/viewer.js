@@ -1,30 +1,35 @@
-// The cell in three dimensions, on a plain canvas. The projection is orthographic, so that
-// diameters and the scale bar hold at every depth.
+// The cell in three dimensions: its camera, and the ways to move it.
 
 import { button, h, hint } from "./dom.js";
+import { dot, paint, triples } from "./paint.js";
 
-const SOMA = 1;
-const COLOURS = { 2: "#009e73", 4: "#0072b2", other: "#1b2030", mark: "#d55e00" };
-const FROM_ABOVE = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
-const FROM_THE_SIDE = [[1, 0, 0], [0, 0, 1], [0, -1, 0]];
-const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-
-function triples(flat) {
-  return Array.from({ length: flat.length / 3 }, (_, i) => flat.slice(3 * i, 3 * i + 3));
-}
+const FROM_ABOVE = [[1, 0, 0], [0, 1, 0]];
+const FROM_THE_SIDE = [[1, 0, 0], [0, 0, 1]];
+const PX_A_WHEEL_UNIT = [1, 33, 400]; // By the event's deltaMode: pixels, lines, pages.
+const cross = (a, b) => a.map((_, i) => a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
+const distance = (a, b) => Math.hypot(...a.map((value, i) => value - b[i]));
+const mean = (points) => points[0].map((_, i) => points.reduce((sum, point) => sum + point[i], 0) / points.length);
+const isBrowsers = (event) => event.ctrlKey || event.metaKey || event.altKey;
 
 export function viewer(geometry, signal) {
   const points = triples(geometry.xyz_um);
-  const bounds = [0, 1, 2].map((axis) => points.reduce(
-    ([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])], [Infinity, -Infinity]));
-  const middle = bounds.map(([low, high]) => (low + high) / 2);
-  const span = Math.max(...bounds.map(([low, high]) => high - low), 3 * geometry.radius_um[0], 1e-3);
-  const camera = { axes: FROM_ABOVE, centre: middle, zoom: 1 };
   const canvas = h("canvas", { tabindex: 0, role: "img", "aria-label": "The cell in 3D. Arrow keys turn it; plus and minus zoom." });
+  const camera = whole(geometry.upright);
+  const narrowest = camera.span / 500;
+  const widest = 4 * Math.max(camera.span, whole(FROM_THE_SIDE).span);
   let marks = [];
   let frame = 0;
 
-  const pxPerUm = () => 0.9 * camera.zoom * Math.min(canvas.clientWidth, canvas.clientHeight) / span;
+  /** The camera that shows all of the cell along two directions. `span` is the width shown, in µm. */
+  function whole([right, up]) {
+    const axes = [right, up, cross(right, up)];
+    const bounds = axes.map((axis) => points.reduce(
+      ([low, high], point) => [Math.min(low, dot(point, axis)), Math.max(high, dot(point, axis))], [Infinity, -Infinity]));
+    const centre = [0, 1, 2].map((i) => axes.reduce((sum, axis, k) => sum + axis[i] * (bounds[k][0] + bounds[k][1]) / 2, 0));
+    return { axes, centre, span: Math.max(...bounds.slice(0, 2).map(([low, high]) => high - low), 3 * geometry.radius_um[0], 1e-3) };
+  }
+
+  const pxPerUm = () => 0.88 * Math.min(canvas.clientWidth, canvas.clientHeight) / camera.span;
 
   function move(change) {
     Object.assign(camera, change);
@@ -47,20 +52,36 @@ export function viewer(geometry, signal) {
     move({ centre: camera.centre.map((value, i) => value + (dy * up[i] - dx * right[i]) / pxPerUm()) });
   }
 
-  const zoom = (factor) => move({ zoom: Math.min(Math.max(camera.zoom * factor, 0.3), 200) });
+  const zoom = (factor) => move({ span: Math.min(Math.max(camera.span / factor, narrowest), widest) });
 
-  canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
-  canvas.addEventListener("pointermove", ({ pointerId, shiftKey, movementX, movementY }) => {
-    if (!canvas.hasPointerCapture(pointerId)) return;
-    if (shiftKey) pan(movementX, movementY);
-    else turn(movementX / 120, -movementY / 120);
+  // One pointer turns the cell. Two fingers zoom, and keep hold of the place between them.
+  const held = new Map();
+  const fromMiddle = (x, y) => {
+    const { left, top, width, height } = canvas.getBoundingClientRect();
+    return [x - left - width / 2, y - top - height / 2];
+  };
+  canvas.addEventListener("pointerdown", ({ pointerId, clientX, clientY }) => {
+    canvas.setPointerCapture(pointerId);
+    held.set(pointerId, fromMiddle(clientX, clientY));
+  });
+  for (const end of ["pointerup", "pointercancel"]) canvas.addEventListener(end, ({ pointerId }) => held.delete(pointerId));
+  canvas.addEventListener("pointermove", ({ pointerId, shiftKey, clientX, clientY }) => {
+    if (!held.has(pointerId)) return;
+    const before = [...held.values()];
+    const after = [...held.set(pointerId, fromMiddle(clientX, clientY)).values()];
+    const [from, to] = [mean(before), mean(after)];
+    if (held.size === 1 && !shiftKey) return turn((to[0] - from[0]) / 120, (from[1] - to[1]) / 120);
+    pan(-from[0], -from[1]);
+    if (held.size > 1) zoom(Math.max(distance(...after), 1) / Math.max(distance(...before), 1));
+    pan(...to);
   });
   canvas.addEventListener("wheel", (event) => {
-    if (document.activeElement !== canvas) return; // Until it is clicked, the wheel scrolls the page.
+    if (document.activeElement !== canvas || isBrowsers(event)) return; // Until it is clicked, the wheel scrolls the page.
     event.preventDefault();
-    zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15);
+    zoom(Math.exp(-event.deltaY * PX_A_WHEEL_UNIT[event.deltaMode] / 600));
   });
   canvas.addEventListener("keydown", (event) => {
+    if (isBrowsers(event)) return;
     const arrow = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
     const factor = { "+": 1.3, "=": 1.3, "-": 1 / 1.3 }[event.key];
     if (arrow && event.shiftKey) pan(30 * arrow[0], -30 * arrow[1]);
@@ -75,71 +96,24 @@ export function viewer(geometry, signal) {
 
   const element = h("section.card.viewer", {}, canvas,
     h("p.actions", {},
-      button("From above", () => move({ axes: FROM_ABOVE, centre: middle, zoom: 1 })),
-      button("From the side", () => move({ axes: FROM_THE_SIDE, centre: middle, zoom: 1 })),
-      button("Soma", () => move({ centre: points[0], zoom: Math.max(span / 200, 1) })),
+      button("Apical up", () => move(whole(geometry.upright))),
+      button("From above", () => move(whole(FROM_ABOVE))),
+      button("From the side", () => move(whole(FROM_THE_SIDE))),
+      button("Soma", () => move({ centre: points[0], span: Math.max(12 * geometry.radius_um[0], 120) })),
       button("Zoom in", () => zoom(1.4)), button("Zoom out", () => zoom(1 / 1.4))),
-    hint("Drag to turn, Shift-drag to move. True diameters. Blue: typed apical. Green: axon."));
+    hint("Drag to turn. Shift-drag, or use two fingers, to move and zoom. True diameters. Blue: apical. Green: axon."));
 
+  /** The view centres on one of the places, so that zooming keeps it, and starts with all in sight. */
   function highlight(positions, fromTheSide) {
     marks = positions;
-    move({ centre: middle, zoom: 1, ...(fromTheSide && { axes: FROM_THE_SIDE }) });
+    const view = whole(fromTheSide ? FROM_THE_SIDE : camera.axes);
+    if (marks.length) {
+      const middle = mean(marks);
+      view.centre = marks.reduce((best, mark) => (distance(mark, middle) < distance(best, middle) ? mark : best));
+      view.span = Math.max(view.span, ...marks.map((mark) => 2 * distance(mark, view.centre)));
+    }
+    move(view);
     canvas.scrollIntoView({ block: "nearest" });
   }
   return { element, highlight };
-}
-
-function paint(canvas, geometry, points, marks, { axes, centre }, scale) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const [left, top] = [width / 2 - dot(centre, axes[0]) * scale, height / 2 + dot(centre, axes[1]) * scale];
-  const project = (point) => [left + dot(point, axes[0]) * scale, top - dot(point, axes[1]) * scale];
-
-  paintNeurites(pen, geometry, points.map(project), scale);
-  if (geometry.kind[0] === SOMA) paintSoma(pen, geometry, points[0], project, scale);
-  Object.assign(pen, { strokeStyle: COLOURS.mark, lineWidth: 2.5 });
-  for (const mark of marks) {
-    pen.beginPath();
-    pen.arc(...project(mark), 9, 0, 2 * Math.PI);
-    pen.stroke();
-  }
-
-  const power = 10 ** Math.floor(Math.log10(width / 4 / scale));
-  const length = power * [5, 2, 1].find((step) => step * power * scale <= width / 4 + 0.01);
-  Object.assign(pen, { fillStyle: COLOURS.other, font: "13px system-ui, sans-serif" });
-  pen.fillRect(12, height - 14, length * scale, 3);
-  pen.fillText(`${length.toLocaleString("en")} µm`, 12, height - 20);
-}
-
-/** One path for each colour and width: thousands of separate strokes would be slow to turn. */
-function paintNeurites(pen, { parent, kind, radius_um: radius }, pixels, scale) {
-  const paths = new Map();
-  parent.forEach((above, i) => {
-    if (kind[i] === SOMA) return;
-    const from = above < 0 ? i : above;
-    const diameter = kind[from] === SOMA ? 2 * radius[i] : radius[i] + radius[from];
-    const key = `${COLOURS[kind[i]] ?? COLOURS.other} ${Math.max(diameter * scale, 0.7).toPrecision(2)}`;
-    if (!paths.has(key)) paths.set(key, new Path2D());
-    paths.get(key).moveTo(...pixels[from]);
-    paths.get(key).lineTo(...pixels[i]);
-  });
-  for (const [key, path] of paths) {
-    const [strokeStyle, lineWidth] = key.split(" ");
-    Object.assign(pen, { strokeStyle, lineWidth: Number(lineWidth), lineCap: "round" }).stroke(path);
-  }
-}
-
-/** An outline is flat, so a ball as wide as its narrow side stands in for its depth. */
-function paintSoma(pen, geometry, centre, project, scale) {
-  const outline = triples(geometry.soma_outline_um);
-  const radius = Math.min(geometry.radius_um[0], ...outline.map((point) => Math.hypot(...point)));
-  pen.fillStyle = COLOURS.other;
-  pen.beginPath();
-  for (const point of outline) pen.lineTo(...project(point.map((value, i) => value + centre[i])));
-  pen.fill();
-  pen.beginPath();
-  pen.arc(...project(centre), Math.max(radius * scale, 2), 0, 2 * Math.PI);
-  pen.fill();
 }

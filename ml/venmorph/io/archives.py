@@ -72,10 +72,11 @@ class Listing:
     def add_folder(self, folder: Path) -> None:
         for path in sorted(folder.rglob("*")):
             name = path.relative_to(folder).as_posix()
-            if not path.is_dir() and self._is_wanted(name):
+            if not path.is_dir() and self.takes(name):
                 self.add_file(path, name, folder.resolve().parts[1:])
 
-    def _is_wanted(self, name: str) -> bool:
+    def takes(self, name: str) -> bool:
+        """Whether to read a file of a folder or a zip. If not, it is noted as skipped."""
         if any(part.startswith((".", "__MACOSX")) and part.strip(".") for part in name.split("/")):
             return False  # What file managers leave behind is nobody's data.
         is_wanted = format_of(name) is not None or name.lower().endswith(".zip")
@@ -94,7 +95,7 @@ class Listing:
         found = [
             Entry(member.filename, path, i, member.file_size, _member_fault(member), origin)
             for i, member in enumerate(members)
-            if not member.filename.endswith("/") and self._is_wanted(member.filename)
+            if not member.filename.endswith("/") and self.takes(member.filename)
         ]
         fault = f"The zip holds no {TITLES} file."
         self.entries += found or [Entry(name, path, fault=fault)]

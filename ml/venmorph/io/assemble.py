@@ -55,7 +55,7 @@ def largest_of(neurons: list[Neuron]) -> Neuron:
         "error",
         f"The file holds {len(neurons)} somata. Measures and checks cover only the cell with "
         f"the most nodes, whose soma is at {largest.numbering} {largest.ids[0]}.",
-        "Split the file (--split, or ?cell=N over HTTP), or save one cell to a file.",
+        "Choose to split the file into its cells, or save one cell to a file.",
         (len(neurons), 1, "somata"),
     )
     return replace(largest, repairs=(flag, *largest.repairs))

@@ -20,9 +20,9 @@ from venmorph.morphometry.lmeasure import lmeasure
 READABLE_NAMES = {
     "n_stems": "Dendritic stems",
     "n_forks": "Two-way forks of the attached dendrites, without spines",
-    "forks_per_stem": "Those forks for each stem",
-    "max_branch_order": "Highest branch order, by those forks",
-    "order_for_forks": "That order for the number of forks",
+    "forks_per_stem": "Two-way forks for each stem",
+    "max_branch_order": "Highest branch order, by two-way forks",
+    "order_for_forks": "Branch order for the number of forks",
     "partition_asymmetry": "Partition asymmetry, with the soma as a fork",
     "soma_radius_um": "Soma radius (µm)",
     "length_over_reach": "Straightened length over reach",

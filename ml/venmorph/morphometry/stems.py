@@ -57,7 +57,7 @@ class Stem:
     @cached_property
     def is_typed_apical(self) -> bool:
         kinds = self.tree.kind[self.nodes]
-        return 2 * np.count_nonzero(kinds == Kind.APICAL.value) > len(kinds)
+        return 2 * int(np.count_nonzero(kinds == Kind.APICAL.value)) > len(kinds)
 
     @property
     def is_marked_cut(self) -> bool:

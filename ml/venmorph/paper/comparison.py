@@ -1,6 +1,7 @@
 """A comparison of groups as tables, as a figure, in words, and as a folder of files."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import TYPE_CHECKING
@@ -116,7 +117,7 @@ class Compared:
     def group_rows(self) -> list[list[str]]:
         """For people to read, the headings first."""
         groups = self.data.groups
-        rows: list[list[object]] = [
+        rows: list[Sequence[object]] = [
             ["", *(words(group.name) for group in groups)],
             ["Donors", *(group.n_donors for group in groups)],
             ["Cells compared", *(group.n_cells for group in groups)],

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
 from venmorph.core.flags import count
 from venmorph.io import ReadOptions
+from venmorph.labels import words
 from venmorph.models.folder import Manifest
 from venmorph.morphometry.poles import MIN_TRUNK_UM
 from venmorph.morphometry.stems import THICK_UM
@@ -36,6 +37,8 @@ class Setup:
     manifest: Manifest
     options: ReadOptions
     thresholds: Thresholds
+    exceptions: Mapping[str, ReadOptions] = field(default_factory=dict)
+    """The cells that were read in another way, by name."""
 
     def methods(self, results: Sequence[Result]) -> list[str]:
         """Paragraphs. They describe the models only if these are the ones that gave the results."""
@@ -57,13 +60,19 @@ class Setup:
             yield f"One unit in the files was taken as {unit:g} µm."
         if self.options.z_shrinkage != 1:
             yield f"Z was multiplied by {self.options.z_shrinkage:g} to correct for shrinkage."
+        for name, own in self.exceptions.items():
+            unit_of = own.micrometres_per_unit
+            yield (
+                f"{name} was read with {f'{unit_of:g} µm to a unit' if unit_of else 'its own unit'}"
+                f"{f', and Z multiplied by {own.z_shrinkage:g}' * (own.z_shrinkage != 1)}."
+            )
         changed = self.thresholds.model_dump(exclude_defaults=True)
         but = f", except {', '.join(f'{k} = {v:g}' for k, v in changed.items())}" * bool(changed)
         yield f"The quality checks used the default thresholds{but}."
         repaired = [
             f["message"] for r in results for f in r.get("qc", ()) if f["code"] == "repaired"
         ]
-        kinds = Counter(kind for message in repaired for kind in _REPAIRS if kind in message)
+        kinds = Counter(kind for message in repaired for kind in _REPAIRS if words(kind) in message)
         made = "; ".join(f"{_REPAIRS[kind]} in {n}" for kind, n in kinds.items())
         yield (
             f"Beforehand, venmorph repaired {count(len(repaired), 'file')} ({made})."

@@ -67,7 +67,8 @@ class Entry:
 
     @property
     def label(self) -> str:
-        return str(self.result.get("reviewed_label") or self.result.get("label", "refused"))
+        label = self.result.get("reviewed_label") or self.result.get("label")
+        return str(label or self.result.get("status", "refused"))
 
 
 def report_of_cells(
@@ -86,7 +87,9 @@ def report_of_cells(
             )
         kept.append(replace(entry, panel=None))
     results, by_label = [entry.result for entry in kept], defaultdict(list)
-    for entry in (entry for entry in kept if entry.label not in (UNDETERMINED, "refused")):
+    for entry in (
+        entry for entry in kept if "error" not in entry.result and entry.label != UNDETERMINED
+    ):
         by_label[words(entry.label)].append(entry)
 
     compared = Compared(compare_groups(map(Cell.of, results), sheet, plan)) if sheet else None

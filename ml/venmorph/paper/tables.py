@@ -30,13 +30,14 @@ _BELOW_THE_CELL = {
 def verdict_columns() -> tuple[str, ...]:
     """Users' folders have the shipped voters or some of them, so one header fits all results."""
     voters = [seat.key for seat in Manifest.read(SHIPPED).voters]
-    return (*_VERDICT.split(), "probabilities", *voters, *QUANTITIES, "model_version")
+    return (*_VERDICT.split(), "probabilities", *voters, *QUANTITIES, "model_version", "status")
 
 
 def verdict_row(result: Mapping[str, Any]) -> Row:
     """A classification or a refusal, given as its JSON object."""
     flags, scores = result.get("qc", ()), result.get("probabilities", {})
     return {
+        "status": "refused" if "error" in result else "scored",
         **result,
         **result.get("models", {}),
         **result.get("morphometrics", {}),

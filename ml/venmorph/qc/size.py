@@ -71,6 +71,8 @@ def radii(neuron: Neuron, limits: Thresholds) -> Flags:
 def inflated(tree: Neuron) -> Ints:
     """The stems that start as thick as the soma, and are still nearly so well outside it."""
     soma_radius, stems = tree.radius[0], tree.stems
+    if 2 * np.count_nonzero(tree.radius[stems] > 0.75 * soma_radius) <= len(stems):
+        return stems[:0]  # Resampling swells every stem. One thick stem is the cell's own.
     is_wide = (tree.radial_distance > 1.5 * soma_radius) & (tree.radius > max(0.6 * soma_radius, 3))
     is_inflated: Mask = (np.abs(tree.radius[stems] - soma_radius) < 0.1 * soma_radius) & (
         tree.sum_below(is_wide)[stems] > 0

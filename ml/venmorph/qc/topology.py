@@ -7,6 +7,7 @@ import numpy as np
 from venmorph.core.flags import Severity, count
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.labels import words
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
 
@@ -97,7 +98,7 @@ def duplicate_points(neuron: Neuron, _limits: Thresholds) -> Flags:
 
 
 def repaired(neuron: Neuron, _limits: Thresholds) -> Flags:
-    if made := Counter(line.split()[0] for line in neuron.history):
+    if made := Counter(words(line.split()[0]) for line in neuron.history):
         message = (
             f"This file was repaired: {', '.join(f'{kind} ({n})' for kind, n in made.items())}."
         )

@@ -14,7 +14,15 @@ from venmorph.io.sheets import Sheet, column_key, is_missing, read_sheet
 from venmorph.io.text import decode
 from venmorph.morphometry.morphometrics import QUANTITIES
 
-_TEXTS = ("label", "reviewed_label", "classical_criteria", "soma_layer", "model_version", "error")
+_TEXTS = (
+    "label",
+    "reviewed_label",
+    "classical_criteria",
+    "soma_layer",
+    "model_version",
+    "error",
+    "status",
+)
 _FLAGS = ("qc", "warnings", "info")
 _PROSE = ("review", "summary", "probabilities")
 

@@ -19,6 +19,10 @@ MAX_GROUPS = 20
 _UNSOUND = ("implausible_scale", "multiple_somata", "no_soma", "no_dendrites")
 
 
+class SharedDonorsError(ReadError):
+    """Groups that may or may not be paired."""
+
+
 class Plan(Record):
     """What to compare. A list may be given as names with commas between them."""
 
@@ -109,15 +113,13 @@ class Design:
         shared = {pair: donors for pair, donors in pairs.items() if donors}
         if shared and not self.plan.paired:
             (a, b), donors = next(iter(shared.items()))
-            raise ReadError(
+            raise SharedDonorsError(
                 f"The groups {a!r} and {b!r} both have the donor {min(donors)!r}. If it is one "
-                "brain, ask for a paired comparison (--paired). If donors are numbered within each "
+                "brain, ask for a paired comparison. If donors are numbered within each "
                 "group, give each brain a name of its own."
             )
         if pairs and self.plan.paired and not shared:
-            raise ReadError(
-                "No donor is in two groups, so there is nothing to pair. Leave out --paired."
-            )
+            raise ReadError("No donor is in two groups, so there is nothing to pair.")
         for column in (c for c in ("age", "sex") if c in self.sheet and shared):
             texts, seen = self.sheet.text(column), dict[str, str]()
             for m in (
@@ -142,7 +144,7 @@ def _member(row: int, cell: Cell | None, donor: str, overruled: str, plan: Plan)
     reviewed = overruled or cell.texts.get("reviewed_label")
     label = reviewed or cell.texts.get("label")
     causes = [
-        *["refused"] * ("error" in cell.texts),
+        *[cell.texts.get("status", "refused")] * ("error" in cell.texts),
         *[UNDETERMINED] * (label == UNDETERMINED),
         *(code for code in (*_UNSOUND, *plan.exclude) if code in cell.flags),
         *["another_label"]

@@ -42,10 +42,12 @@ def difference(
     second: Mapping[str, Donor],
     is_paired: bool,
     largest: float = np.inf,
+    is_share: bool = False,
 ) -> Outcome:
     """Welch's or the paired t-test; with covariates, the same as a linear model.
 
     A paired test takes the donors that are in both. No interval passes ± `largest`.
+    Shares vary less near 0 and 1, so their linear model has robust errors.
     """
     a, b = (
         [x[name] for name in sorted(first.keys() & second.keys())]
@@ -84,10 +86,13 @@ def difference(
         )
     if design.shape[1] > base.shape[1]:
         about["test"] = "ANCOVA on paired differences" if is_paired else "ANCOVA"
-    if len(y) <= design.shape[1]:
+    is_robust = is_share and "ANCOVA" in str(about["test"])
+    about["test"] = f"{about['test']}{' with HC3 errors' * is_robust}"
+    leverage = (design * np.linalg.pinv(design).T).sum(axis=1)
+    if len(y) <= design.shape[1] or (is_robust and leverage.max() > 0.999):
         return Outcome(reason="There are too few donors for so many covariates.", **about)
     with warnings.catch_warnings(action="ignore"):  # Donors that do not differ are dealt with next.
-        fit = OLS(y, design).fit()
+        fit = OLS(y, design).fit(cov_type="HC3" if is_robust else "nonrobust", use_t=True)
         found: dict[str, Any] = {"t": fit.tvalues[0], "df": fit.df_resid, "p": fit.pvalues[0]}
         mean, interval = float(fit.params[0]), fit.conf_int(ERROR_RATE)[0]
         if about["test"] == "Welch's t-test":

@@ -93,7 +93,7 @@ def compare_groups(cells: Iterable[Cell], sheet: Sheet, plan: Plan) -> Compariso
     }
     tests = [(pair, key) for pair in combinations(design.groups, 2) for key in measures]
     outcomes = [
-        difference(donors[a, key], donors[b, key], plan.paired, _possible(key)[1])
+        difference(donors[a, key], donors[b, key], plan.paired, _possible(key)[1], key == SHARE)
         for (a, b), key in tests
     ]
     differences = [
@@ -204,7 +204,7 @@ def _notes(design: Design, groups: list[Group], adjusting: Floats) -> list[str]:
         )
         notes.append(
             f"Cells that may have {_CUTS[code]} are compared, so sizes and counts may be too low: "
-            f"{tally}. Exclude the flag {code} to leave them out."
+            f"{tally}. You can leave them out by their flag."
         )
     if unknown := sum(not np.isfinite(adjusting[m.row]).all() for m in compared):
         notes.append(f"The tests leave out {count(unknown, 'cell')} with no value of a covariate.")

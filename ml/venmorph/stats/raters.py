@@ -2,24 +2,36 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
+
+from venmorph.stats.donors import Estimate, wilson
 
 
-def cohen_kappa(first: Sequence[str], second: Sequence[str]) -> float | None:
-    """Two raters on the same items. None where chance alone would make them agree on all."""
-    from sklearn.metrics import cohen_kappa_score  # Slow to import.
+def cohen_kappa(first: Sequence[str], second: Sequence[str]) -> Estimate:
+    """Two raters on the same items."""
+    by_chance = sum(n * second.count(label) for label, n in Counter(first).items())
+    agreed = [float(a == b) for a, b in zip(first, second, strict=True)]
+    return _kappa(agreed, by_chance / len(first) ** 2)
 
-    return float(cohen_kappa_score(first, second)) if len({*first, *second}) > 1 else None
 
-
-def fleiss_kappa(items: Sequence[Sequence[str]]) -> float | None:
+def fleiss_kappa(items: Sequence[Sequence[str]]) -> Estimate:
     """Any number of raters. Each item lists its ratings; those with under two are left out."""
     rated = [item for item in items if len(item) >= 2]
     totals = Counter(label for item in rated for label in item)
-    if len(totals) < 2:
-        return None
-    by_chance = sum((k / totals.total()) ** 2 for k in totals.values())
-    observed = sum(
+    agreed = [
         sum(k * (k - 1) for k in Counter(item).values()) / (len(item) * (len(item) - 1))
         for item in rated
-    ) / len(rated)
-    return (observed - by_chance) / (1 - by_chance)
+    ]
+    return _kappa(agreed, sum((k / totals.total()) ** 2 for k in totals.values()))
+
+
+def _kappa(agreed: Sequence[float], by_chance: float) -> Estimate:
+    """Empty where chance alone would make all agree.
+
+    The interval is Wilson's for the agreement, on kappa's scale. The usual ones shrink to a point
+    when the raters agree on every one of a few cells.
+    """
+    if not agreed or by_chance == 1:
+        return Estimate()
+    share = wilson(fmean(agreed), len(agreed))
+    return Estimate(**{key: max((p - by_chance) / (1 - by_chance), -1) for key, p in share})

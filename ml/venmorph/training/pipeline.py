@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 _CHECKPOINT = "training.checkpoint"
-TABLE_WEIGHT = 1 / 3
+TABLE_WEIGHT = 1 / 2
 _MIN_SHARE_WITH_APICAL = 0.8
 
 

@@ -9,6 +9,7 @@ from venmorph.core.neuron import Neuron
 from venmorph.models.prepared import PreparedCell
 from venmorph.models.table import TableModel
 from venmorph.qc import Thresholds
+from venmorph.qc.size import inflated
 from venmorph.qc.thresholds import TYPICAL_SOMA_RADIUS_UM
 
 # Closer nodes record the tremor of the tracer's hand, which makes a stem look thicker.
@@ -18,8 +19,12 @@ FINEST_SPACING_UM = 5.0
 def prepare(
     neuron: Neuron, thresholds: Thresholds | None = None, apical_model: TableModel | None = None
 ) -> PreparedCell:
-    """The dendritic tree without spines or tremor, and with a typical soma if its own is absurd."""
+    """The dendritic tree without spines, tremor or inflated stems, and with a believable soma."""
     tree, limits = neuron.dendritic_tree, thresholds or Thresholds()
+    if len(inflated(tree)):
+        # The soma's radius has spread no further than the first fork, which was a traced point.
+        widest = tree.radius[(tree.branch_order > 0.5) | tree.is_tip].max()
+        tree = replace(tree, radius=np.append(tree.radius[0], tree.radius[1:].clip(max=widest)))
     tree = prune(tree, tree.starts_a_spine)
     if 0 < tree.segment_length.sum() < FINEST_SPACING_UM * tree.has_segment.sum():
         tree = resample(tree, FINEST_SPACING_UM)

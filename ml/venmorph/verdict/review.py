@@ -54,7 +54,7 @@ def review_reasons(
             f"The soma's size is unusable, so the models saw a radius of "
             f"{TYPICAL_SOMA_RADIUS_UM:g} µm. Measure the soma, and put its radius in the file."
         )
-    yield from (f"{f.code}: {f.message} {f.advice}" for f in seen.flags if f.severity != "info")
+    yield from (f"{f.message} {f.advice}" for f in seen.flags if f.severity != "info")
 
 
 def doubts_about_a_ven(seen: Examination) -> Iterator[str]:

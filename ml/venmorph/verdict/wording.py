@@ -1,7 +1,7 @@
 """A verdict in sentences for a paper."""
 
 from venmorph.core.flags import beside, count
-from venmorph.labels import OTHER, PYRAMIDAL, VON_ECONOMO
+from venmorph.labels import OTHER, PYRAMIDAL, VON_ECONOMO, words
 from venmorph.morphometry.poles import Poles
 from venmorph.morphometry.stems import Stem
 from venmorph.results import Criterion
@@ -30,7 +30,7 @@ def summarise(decision: Decision, seen: Examination) -> str:
     if label == OTHER and poles and not seen.prepared.has_apical:
         neither = "Neither a von Economo neuron nor" if VON_ECONOMO in scores else "Not"
         return f"{neither} a pyramidal cell ({scored}). {_other_form(poles)}"
-    return f"Most like the class {label} ({scored})."
+    return f"Most like the class {words(label)} ({scored})."
 
 
 def score_of(label: str, score: float, *limits: float) -> str:

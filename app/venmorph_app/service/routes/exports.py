@@ -13,7 +13,7 @@ from venmorph.io import format_swc
 from venmorph.io.file_names import safe_stem
 from venmorph.io.tables import Table, csv_line
 from venmorph.labels import UNDETERMINED
-from venmorph_app.jobs.reviews import latest_by_cell, majority
+from venmorph_app.jobs.agreement import standing
 from venmorph_app.service.context import Context, JobId, Service
 from venmorph_app.service.downloads import TABLE_TYPES, TableFormat, table_file
 from venmorph_app.service.problems import answers_with, documented
@@ -29,8 +29,8 @@ def reviews_table(service: Context, job_id: JobId, format: TableFormat) -> Respo
         dict(review) | {"name": cells[review.cell].name, "machine_label": cells[review.cell].label}
         for review in service.reviews.of_job(job_id)
     )
-    columns = ["cell", "name", "machine_label", "label", "rater", "note", "blind", "created"]
-    return table_file(Table(columns, rows), format)
+    columns = "cell name machine_label label rater note blind created withdrawn"
+    return table_file(Table(columns.split(), rows), format)
 
 
 @router.get("/labelled.zip", **answers_with("application/zip"))
@@ -56,16 +56,15 @@ def _write_labelled(service: Service, job_id: str, path: Path) -> None:
     labels = [csv_line(["file", "label", "original_name", "machine_label", "raters", "notes"])]
     left_out = [csv_line(["original_name", "reason"])]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, by_rater in sorted(latest_by_cell(service.reviews.of_job(job_id)).items()):
-            cell, label = cells[number], majority(by_rater)
+        for number, of in standing(service.reviews.of_job(job_id)).items():
+            cell, label = cells[number], of.majority
             if label is None or label == UNDETERMINED:
                 left_out.append(csv_line([cell.name, label or "no majority"]))
                 continue
             name = f"{number:05d}_{safe_stem(cell.name)}.swc"
             archive.writestr(name, format_swc(service.neuron(job_id, number)))
-            notes = " | ".join(review.note for review in by_rater.values() if review.note)
-            labels.append(
-                csv_line([name, label, cell.name, cell.label, "; ".join(by_rater), notes])
-            )
+            notes = " | ".join(review.note for review in of.reviews if review.note)
+            raters = "; ".join(review.rater for review in of.reviews)
+            labels.append(csv_line([name, label, cell.name, cell.label, raters, notes]))
         archive.writestr("labels.csv", "".join(labels))
         archive.writestr("left_out.csv", "".join(left_out))

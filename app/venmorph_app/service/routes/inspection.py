@@ -3,73 +3,39 @@
 from functools import partial
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from venmorph import api
 from venmorph.core.edits import thinned
 from venmorph.core.neuron import Neuron
-from venmorph.core.types import Record
-from venmorph.morphometry.sholl import STEP_UM, sholl_profiles
 from venmorph.paper.figures import Plot
-from venmorph.render.cells import FROM_ABOVE, FROM_THE_SIDE, Panel, by_type
+from venmorph.render.cells import FROM_ABOVE, FROM_THE_SIDE, Panel, by_type, upright
 from venmorph.render.charts import saved
 from venmorph.render.heatmap import from_data_uri, to_data_uri, without_heat
-from venmorph.render.plates import plate, round_length
+from venmorph.render.plates import plate
 from venmorph.render.thumbnail import thumbnail_png
 from venmorph.repair import REPAIRS, Repair
 from venmorph.results import Repaired
 from venmorph.verdict.examination import Examination
 from venmorph_app.service.context import CellNumber, Context, JobId
 from venmorph_app.service.downloads import FIGURE_TYPES, FigureFormat
+from venmorph_app.service.geometry import Geometry, geometry_of
 from venmorph_app.service.problems import answers_with, documented
 
 router = APIRouter(
     prefix="/jobs/{job_id}/cells/{number}", tags=["Pictures"], responses=documented(404, 422, 503)
 )
-_NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
-Plane = Annotated[Literal["xy", "xz"], Query(description="From above, or from the side")]
-
-
-class Geometry(Record):
-    """A cell's nodes as parallel lists. A very dense tracing is thinned."""
-
-    xyz_um: list[float]
-    """x, y and z of each node in turn."""
-    radius_um: list[float]
-    parent: list[int]
-    kind: list[int]
-    """The SWC type. Where there is a soma, it is node 0."""
-    soma_outline_um: list[float]
-    """x, y and z of each point of the soma's outline, from its centre. Empty for a sphere."""
-    sholl_radii_um: list[float]
-    sholl_crossings: list[int]
+Plane = Annotated[
+    Literal["xy", "xz", "upright"], Query(description="From above, from the side, or apical up")
+]
 
 
 @router.get("/geometry")
 async def geometry(service: Context, job_id: JobId, number: CellNumber) -> Geometry:
     """The cell in three dimensions, and its Sholl profile."""
-    return await service.compute(lambda: _geometry(service.neuron(job_id, number)))
-
-
-def _geometry(neuron: Neuron) -> Geometry:
-    step = max(STEP_UM, round_length(neuron.radial_distance.max() / 100 + 1))
-    crossings = (
-        sholl_profiles(neuron, step).get("dendrite", np.empty(0, int))
-        if neuron.soma
-        else np.empty(0, int)
-    )
-    radii = step * np.arange(1, len(crossings) + 1)
-    drawn = thinned(neuron)
-    return Geometry(
-        xyz_um=np.round(drawn.xyz, 2).ravel().tolist(),
-        radius_um=np.round(drawn.radius, 3).tolist(),
-        parent=drawn.parent.tolist(),
-        kind=drawn.kind.tolist(),
-        soma_outline_um=np.round(drawn.soma.silhouette, 2).ravel().tolist() if drawn.soma else [],
-        sholl_radii_um=radii.tolist(),
-        sholl_crossings=crossings.tolist(),
+    return await service.compute(
+        lambda: geometry_of(Examination(service.neuron(job_id, number)).neuron)
     )
 
 
@@ -84,7 +50,7 @@ def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]
 async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
     """A small picture for a table."""
     png = await service.compute(lambda: thumbnail_png(thinned(service.neuron(job_id, number))))
-    return Response(png, headers=_NEVER_CHANGES, media_type="image/png")
+    return Response(png, media_type="image/png")
 
 
 @router.get("/figure.{format}", **answers_with(*FIGURE_TYPES.values()))
@@ -111,7 +77,7 @@ def criteria_figure(neuron: Neuron, format: str) -> bytes:
 
 def figure(neuron: Neuron, plane: str, format: str) -> bytes:
     cell = thinned(Examination(neuron).neuron)
-    basis = FROM_ABOVE if plane == "xy" else FROM_THE_SIDE
+    basis = {"xy": FROM_ABOVE, "xz": FROM_THE_SIDE, "upright": upright(cell)}[plane]
     return saved(plate([Panel(cell, basis, "", by_type(cell))]), format)
 
 

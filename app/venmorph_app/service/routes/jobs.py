@@ -10,14 +10,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from venmorph.core.flags import count
+from venmorph.core.types import Record
 from venmorph.io import ReadOptions
 from venmorph.io.archives import Listing
 from venmorph.io.batch import Refusal
+from venmorph.io.formats import TITLES
 from venmorph.io.tables import Table
 from venmorph.paper.tables import verdict_columns, verdict_row
 from venmorph.results import Classification
 from venmorph_app.jobs.ledger import Ledger
-from venmorph_app.jobs.records import Brief, Job
+from venmorph_app.jobs.records import ONE_LINE, Brief, Job, Title
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
 from venmorph_app.service.downloads import TABLE_TYPES, table_file
 from venmorph_app.service.problems import answers_with, documented
@@ -28,9 +30,26 @@ _MEDIA_TYPES = {"ndjson": "application/x-ndjson", **TABLE_TYPES}
 Position = Annotated[int, Query(ge=0, le=2**31 - 1)]
 
 
-class JobOptions(ReadOptions):
+class Reading(ReadOptions):
     split: bool = False
     """Give each cell of a file of several its own result."""
+
+    def without_split(self) -> ReadOptions:
+        if self.split and self.cell:
+            raise HTTPException(
+                422, "Ask for every cell with split, or for one with cell, not both."
+            )
+        return ReadOptions(**self.model_dump(include=set(ReadOptions.model_fields)))
+
+
+class JobOptions(Reading):
+    title: Title | None = None
+    from_folders: bool = False
+    """Pass over files in folders whose names do not end as a reconstruction's, as in a zip."""
+
+
+class Renaming(Record):
+    title: Title
 
 
 @router.post(
@@ -41,8 +60,7 @@ async def submit(
 ) -> Job:
     """Score many files, zips too. Once this has answered, the files are safely stored."""
     settings = service.settings
-    if options.split and options.cell:
-        raise HTTPException(422, "Ask for every cell with split, or for one with cell, not both.")
+    options.without_split()
     await run_in_threadpool(_require_room, service, 1)
     async with received_files(
         request, settings.max_upload_mb * 1e6, settings.max_job_files
@@ -62,20 +80,30 @@ def _accept(service: Service, files: list[Received], options: JobOptions) -> Job
         is_zip = file.name.lower().endswith(".zip")
         if is_zip and _n_zip_members(file.path) > 5 * settings.max_job_files:
             raise too_many
-        listing.add_file(file.path, file.name)
+        if not (options.from_folders and "/" in file.name) or listing.takes(file.name):
+            listing.add_file(file.path, file.name)
         if len(listing.entries) > settings.max_job_files:
             raise too_many
+    if not listing.entries:
+        raise HTTPException(422, f"There is no {TITLES} file in that.")
     if sum(entry.size for entry in listing.entries) > settings.max_unpacked_mb * 1e6:
         raise HTTPException(
             413, f"Unpacked, the upload is past the limit of {settings.max_unpacked_mb:g} MB."
         )
     _require_room(service, len(listing.entries))
 
-    title = files[0].name + (f" and {count(len(files) - 1, 'other')}" if len(files) > 1 else "")
-    reading = ReadOptions(**options.model_dump(exclude={"split"}))
+    first, *others = dict.fromkeys(
+        f.name.split("/")[0] if options.from_folders else f.name for f in files
+    )
+    title = options.title or first + (f" and {count(len(others), 'other')}" if others else "")
+    reading = options.without_split()
     job_id = service.store.submit(
         title, listing.told_apart(), reading, options.split, service.models.manifest.version
     )
+    return _started(service, job_id)
+
+
+def _started(service: Service, job_id: str) -> Job:
     if service.worker:
         service.worker.wake()
     return service.store.job(job_id)
@@ -98,10 +126,13 @@ def _require_room(service: Service, n_files: int) -> None:
 
 @router.get("")
 def list_jobs(
-    service: Context, limit: Annotated[int, Query(ge=1, le=1000)] = 100, offset: Position = 0
+    service: Context,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Position = 0,
+    search: Annotated[str, Query(max_length=200, pattern=ONE_LINE)] = "",
 ) -> list[Job]:
-    """The newest jobs first."""
-    return service.store.newest_jobs(limit, offset)
+    """The newest jobs first. `search` looks in their titles and their files' names."""
+    return service.store.newest_jobs(limit, offset, search)
 
 
 @router.get("/{job_id}")
@@ -125,6 +156,20 @@ def cancel(service: Context, job_id: JobId) -> Job:
     return service.store.job(job_id)
 
 
+@router.post("/{job_id}/resume")
+def resume(service: Context, job_id: JobId) -> Job:
+    """Go on with a cancelled job."""
+    service.store.resume(service.store.job(job_id).id, service.models.manifest.version)
+    return _started(service, job_id)
+
+
+@router.patch("/{job_id}", responses=documented(400, 413))
+def rename(service: Context, job_id: JobId, renaming: Renaming) -> Job:
+    """Give a job a name."""
+    service.store.rename(job_id, renaming.title)
+    return service.store.job(job_id)
+
+
 @router.delete("/{job_id}", status_code=204)
 def delete(service: Context, job_id: JobId) -> None:
     """Delete a job for good, with its files, results and reviews."""
@@ -133,13 +178,18 @@ def delete(service: Context, job_id: JobId) -> None:
 
 @router.get("/{job_id}/results", **answers_with(*_MEDIA_TYPES.values()))
 async def results(
-    service: Context, job_id: JobId, format: Literal["ndjson", "csv", "xlsx"] = "ndjson"
+    service: Context,
+    job_id: JobId,
+    format: Literal["ndjson", "csv", "xlsx"] = "ndjson",
+    cell: Annotated[int | None, Query(description="Only this cell, by number")] = None,
 ) -> Response:
     """The results so far, in the order of upload, without heatmaps.
 
-    Beside the machine's `label` is `reviewed_label`, where the raters have a majority.
+    Beside the machine's `label` is `reviewed_label`, where the raters have a majority. The tables
+    have a row for each cancelled file too.
     """
-    found = await run_in_threadpool(service.results, job_id)
+    of_all = await run_in_threadpool(service.results, job_id, with_cancelled=format != "ndjson")
+    found = (result for result in of_all if cell in (None, result["cell"]))
     table = Table([*verdict_columns(), "cell", "reviewed_label"], map(verdict_row, found))
     if format == "xlsx":
         return await service.compute(lambda: table_file(table, format))
@@ -160,3 +210,17 @@ def briefs(service: Context, job_id: JobId, start: Position = 0) -> list[Brief]:
 def result(service: Context, job_id: JobId, number: CellNumber) -> Response:
     """One cell's whole result, with its heatmaps."""
     return JSONResponse(service.store.result(job_id, number))
+
+
+@router.post("/{job_id}/cells/{number}/read-again", status_code=202)
+async def read_again(
+    service: Context, job_id: JobId, number: CellNumber, options: Annotated[Reading, Query()]
+) -> Job:
+    """Score a stored file anew in other units, or split into its cells. Its reviews stay."""
+    if options.cell:
+        raise HTTPException(422, "Split the file to get its other cells.")
+    reading, version = options.without_split(), service.models.manifest.version
+    await service.compute(
+        lambda: service.store.read_again(job_id, number, reading, options.split, version)
+    )
+    return await run_in_threadpool(_started, service, job_id)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
+from venmorph.core.types import Record
 from venmorph.io.batch import Refusal
 from venmorph.io.sheets import Sheet
 from venmorph.morphometry.sholl import STEP_UM
@@ -17,10 +18,11 @@ from venmorph.paper.figures import Kind, Plot, sholl_curves
 from venmorph.paper.report import Entry, report_of_cells, report_of_one
 from venmorph.paper.tables import Measures, Per
 from venmorph.render.charts import saved
+from venmorph.render.heatmap import to_data_uri
 from venmorph.stats.cells import Cell
 from venmorph.stats.design import Plan, read_metadata
 from venmorph.stats.groups import Comparison, compare_groups
-from venmorph_app.jobs.reviews import with_agreement
+from venmorph_app.jobs.agreement import with_agreement
 from venmorph_app.jobs.store import NotFoundError
 from venmorph_app.service.context import CellNumber, Context, JobId, Service, T
 from venmorph_app.service.downloads import (
@@ -42,10 +44,15 @@ _WITH_SHEET = file_form(many=False)
 
 
 class ComparisonOptions(Plan):
-    format: Literal["json", "tables", "png", "zip", "html"] = "json"
-    """The data; its two tables as text; its figure; all tables and figures, the groups' Sholl
+    format: Literal["json", "page", "zip", "html"] = "json"
+    """The data; its tables as text, with its figure; all tables and figures, the groups' Sholl
     profiles among them; or a whole report."""
     step: Step = STEP_UM
+
+
+class KeptSheet(Record):
+    name: str
+    columns: list[str]
 
 
 @router.get("/measures.{format}", **answers_with(*TABLE_TYPES.values()))
@@ -79,7 +86,7 @@ async def plot(
 ) -> Response:
     """The cells at one scale, their dendrograms, their Sholl curves, or their criteria."""
     wanted = Plot(kind, step, service.settings.qc)
-    parts = _accepted(service.on_cells(job_id, wanted.part_of, cell and set(cell)))
+    parts = _accepted(service.on_cells(job_id, wanted.part_of, cell))
     return Response(
         await service.compute(lambda: saved(wanted.figure(parts), format)),
         media_type=FIGURE_TYPES[format],
@@ -100,7 +107,9 @@ async def cell_report(service: Context, job_id: JobId, number: CellNumber) -> st
         if "error" in (result := service.store.result(job_id, number)):
             raise NotFoundError("This file was refused, so it has no report.")
         reviews = [review for review in service.reviews.of_job(job_id) if review.cell == number]
-        return report_of_one(result, service.neuron(job_id, number), service.setup(job_id), reviews)
+        return report_of_one(
+            result, service.neuron(job_id, number), service.setup(job_id, number), reviews
+        )
 
     return await service.compute(work)
 
@@ -113,29 +122,68 @@ async def compare(
     options: Annotated[ComparisonOptions, Query()],
 ) -> Response:
     """Compare groups of a job's cells, given a sheet with file, donor and group."""
-    plan = Plan(**options.model_dump(exclude={"format", "step"}))
+    async with received_files(request, _MAX_SHEET_BYTES, max_files=1) as (file,):
+        data = file.path.read_bytes()
+    return await service.compute(lambda: _comparison(service, job_id, options, data, file.name))
 
-    def work(sheet: Sheet) -> Response:
-        if options.format == "html":
-            return HTMLResponse(_report(service, job_id, sheet, plan))
-        compared = Compared(compare_groups(map(Cell.of, service.results(job_id)), sheet, plan))
-        if options.format == "json":
-            return JSONResponse(compared.data.model_dump(mode="json"))
-        if options.format == "tables":
-            notes = [*compared.data.notes, compared.method]
-            return JSONResponse(
-                {"groups": compared.group_rows(), "tests": compared.test_rows(), "notes": notes}
-            )
-        if options.format == "png":
-            return Response(saved(compared.figure(), dpi=200), media_type=FIGURE_TYPES["png"])
-        return _zip(compared.files() | _sholl_files(service, job_id, sheet, plan, options.step))
+
+@router.get("/compare", response_model=Comparison)
+async def compare_by_kept_sheet(
+    service: Context, job_id: JobId, options: Annotated[ComparisonOptions, Query()]
+) -> Response:
+    """The same, by the sheet that is kept with the job."""
+
+    def work() -> Response:
+        if (kept := service.store.sheet(job_id)) is None:
+            raise NotFoundError("There is no such job, or it has no sheet.")
+        return _comparison(service, job_id, options, *kept)
+
+    return await service.compute(work)
+
+
+@router.put("/sheet", openapi_extra=_WITH_SHEET, status_code=204)
+async def keep_sheet(request: Request, service: Context, job_id: JobId) -> None:
+    """Keep a sheet with the job, in place of any earlier one."""
+
+    def work(data: bytes, name: str) -> None:
+        read_metadata(data, name)
+        service.store.keep_sheet(job_id, data, name)
 
     async with received_files(request, _MAX_SHEET_BYTES, max_files=1) as (file,):
-        return await service.compute(lambda: work(read_metadata(file.path.read_bytes(), file.name)))
+        await service.compute(lambda: work(file.path.read_bytes(), file.name))
+
+
+@router.get("/sheet")
+def kept_sheet(service: Context, job_id: JobId) -> KeptSheet | None:
+    """The kept sheet's name and columns, or null."""
+    kept = service.store.sheet(service.store.job(job_id).id)
+    return kept and KeptSheet(name=kept[1], columns=read_metadata(*kept).header)
+
+
+def _comparison(
+    service: Service, job_id: str, options: ComparisonOptions, data: bytes, name: str
+) -> Response:
+    sheet, plan = read_metadata(data, name), Plan(**options.model_dump(exclude={"format", "step"}))
+    if options.format == "html":
+        return HTMLResponse(_report(service, job_id, sheet, plan))
+    cells = map(Cell.of, service.results(job_id, with_cancelled=True))
+    compared = Compared(compare_groups(cells, sheet, plan))
+    if options.format == "json":
+        return JSONResponse(compared.data.model_dump(mode="json"))
+    if options.format == "page":
+        return JSONResponse(
+            {
+                "groups": compared.group_rows(),
+                "tests": compared.test_rows(),
+                "notes": [*compared.data.notes, compared.method],
+                "figure": to_data_uri(saved(compared.figure(), dpi=200)),
+            }
+        )
+    return _zip(compared.files() | _sholl_files(service, job_id, sheet, plan, options.step))
 
 
 def _entries(service: Service, job_id: str, step: float = STEP_UM) -> Iterator[Entry]:
-    for result in service.results(job_id):
+    for result in service.results(job_id, with_cancelled=True):
         light = {key: value for key, value in result.items() if key != "explanation"}
         yield (
             Entry(light)
@@ -147,7 +195,7 @@ def _entries(service: Service, job_id: str, step: float = STEP_UM) -> Iterator[E
 def _report(service: Service, job_id: str, sheet: Sheet | None, plan: Plan | None) -> str:
     job, agreement = service.store.job(job_id), with_agreement(service.reviews.of_job(job_id))
     remarks = [
-        f"The job is {job.status}: {job.done + job.failed} of {job.total} files have a result."
+        f"The job is not finished: {job.done + job.failed} of {job.total} files have a result."
     ] * (job.status != "done")
     return report_of_cells(
         _entries(service, job_id),

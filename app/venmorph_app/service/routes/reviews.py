@@ -2,11 +2,17 @@
 
 from fastapi import APIRouter
 
-from venmorph_app.jobs.reviews import NewReview, Review, Reviews, with_agreement
+from venmorph.core.types import Record
+from venmorph_app.jobs.agreement import Reviews, spellings, with_agreement
+from venmorph_app.jobs.reviews import NamedRater, NewReview, Rater, Review, person
 from venmorph_app.service.context import CellNumber, Context, JobId
 from venmorph_app.service.problems import documented
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Reviews"], responses=documented(404, 422, 503))
+
+
+class Viewer(Record):
+    rater: NamedRater
 
 
 @router.post("/cells/{number}/reviews", status_code=201, responses=documented(400, 413))
@@ -15,7 +21,24 @@ def add_review(service: Context, job_id: JobId, number: CellNumber, review: NewR
     return service.reviews.add(job_id, number, review)
 
 
+@router.delete("/cells/{number}/reviews", status_code=204)
+def withdraw_review(service: Context, job_id: JobId, number: CellNumber, rater: Rater) -> None:
+    """Take back a rater's review. It stays in the history, and counts no more."""
+    service.reviews.withdraw(job_id, number, rater)
+
+
 @router.get("/reviews")
 def list_reviews(service: Context, job_id: JobId) -> Reviews:
     """Every review of a job, and the raters' agreement."""
     return with_agreement(service.reviews.of_job(service.store.job(job_id).id))
+
+
+@router.post("/viewers", responses=documented(400, 413))
+def add_viewer(service: Context, job_id: JobId, viewer: Viewer) -> Viewer:
+    """Record that a rater has seen the verdicts, so that no later answer of theirs is blind.
+
+    The answer has their name as this job spells it.
+    """
+    service.reviews.note_sighting(job_id, viewer.rater)
+    spelt = spellings(service.reviews.of_job(job_id))
+    return Viewer(rater=spelt.get(person(viewer.rater), viewer.rater))

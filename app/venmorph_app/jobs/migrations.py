@@ -1,0 +1,31 @@
+"""From each released schema to the next. These spell out their SQL, since the tables move on."""
+
+import uuid
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+_JOB_ID = "job_id VARCHAR(32) NOT NULL REFERENCES jobs (id) ON DELETE CASCADE"
+
+
+def _to_version_2(connection: sa.Connection) -> None:
+    binary = sa.LargeBinary().compile(connection.dialect)
+    for statement in (
+        "ALTER TABLE jobs ADD COLUMN n_skipped INTEGER NOT NULL DEFAULT 0",
+        "UPDATE jobs SET n_skipped = json_array_length(skipped)",
+        "ALTER TABLE jobs ADD COLUMN blind_id VARCHAR(32)",
+        "CREATE INDEX ix_jobs_blind_id ON jobs (blind_id)",
+        "ALTER TABLE cells ADD COLUMN options JSON",
+        "ALTER TABLE reviews ADD COLUMN withdrawn BOOLEAN NOT NULL DEFAULT FALSE",
+        f"CREATE TABLE sightings ({_JOB_ID}, rater TEXT NOT NULL, cell INTEGER NOT NULL, "
+        "PRIMARY KEY (job_id, rater, cell))",
+        f"CREATE TABLE sheets ({_JOB_ID} PRIMARY KEY, name TEXT NOT NULL, data {binary} NOT NULL)",
+    ):
+        connection.exec_driver_sql(statement)
+    give_address = sa.text("UPDATE jobs SET blind_id = :blind_id WHERE id = :id")
+    for job_id in connection.exec_driver_sql("SELECT id FROM jobs").scalars().all():
+        connection.execute(give_address, {"id": job_id, "blind_id": uuid.uuid4().hex})
+
+
+# MIGRATIONS[i] takes version i + 1 to version i + 2. Never change one that has been released.
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2]
