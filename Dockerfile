@@ -1,14 +1,23 @@
-FROM python:3.11-slim AS build
+FROM python:3.11-slim AS dependencies
+WORKDIR /src
+COPY requirements.lock ./
+RUN python -m venv /opt/venmorph \
+    && /opt/venmorph/bin/pip install --no-cache-dir --no-deps --requirement requirements.lock
+
+FROM python:3.11-slim AS wheel
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
 COPY ml ml
 COPY app app
 COPY models models
-RUN python -m venv /opt/venmorph && /opt/venmorph/bin/pip install --no-cache-dir .
+RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel .
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home venmorph && install -d -o venmorph -m 700 /data
-COPY --from=build /opt/venmorph /opt/venmorph
+# This large layer changes only with the lock file.
+COPY --from=dependencies /opt/venmorph /opt/venmorph
+COPY --from=wheel /wheel /wheel
+RUN /opt/venmorph/bin/pip install --no-cache-dir --no-deps /wheel/*.whl
 # Away from loopback the service wants an API key. With none set, it makes one in /data.
 ENV PATH=/opt/venmorph/bin:$PATH VENMORPH_HOST=0.0.0.0 VENMORPH_DATA_DIR=/data
 USER venmorph

@@ -4,7 +4,7 @@ EXTRAS ?= dev,somata
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: serve install test test-slow lint networks
+.PHONY: serve install test test-slow lint lock networks
 
 serve: install
 	$(BIN)/venmorph serve $(ARGS)
@@ -21,6 +21,11 @@ lint: $(VENV)/.installed-dev,somata,train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The versions that the image installs.
+lock: $(VENV)/.installed-$(EXTRAS)
+	$(BIN)/uv pip compile pyproject.toml --python-version 3.11 --python-platform linux \
+	  --no-header --no-annotate --quiet --output-file requirements.lock $(ARGS)
 
 # Short runs that compare widths and seeds.
 networks: $(VENV)/.installed-dev,somata,train

@@ -1,23 +1,57 @@
 # One machine:              docker compose up
-# PostgreSQL and workers:   POSTGRES_PASSWORD=… docker compose --profile cluster up
+# PostgreSQL:               POSTGRES_PASSWORD=… docker compose up
+# And two more workers:     add --profile cluster
 x-venmorph: &venmorph
   build: .
   restart: unless-stopped
   stop_grace_period: 45s
   cap_drop: [ALL]
+  volumes:
+    - data:/data
+    - {type: bind, source: "${VENMORPH_MODEL:-./models/venmorph_models}", target: /model, read_only: true}
+  depends_on:
+    postgres: {condition: service_healthy, required: false}
   environment:
-    VENMORPH_API_KEY: ${VENMORPH_API_KEY:-}
-    # Empty, which means SQLite in the volume, unless there is a password.
-    VENMORPH_DATABASE_URL: ${POSTGRES_PASSWORD:+postgresql://venmorph@postgres/venmorph}
+    VENMORPH_MODEL: ${VENMORPH_MODEL:+/model}
+    # Your own URL; or the database below if there is a password; or else SQLite in the volume.
+    VENMORPH_DATABASE_URL: ${VENMORPH_DATABASE_URL:-${POSTGRES_PASSWORD:+postgresql://venmorph@postgres/venmorph}}
     PGPASSWORD: ${POSTGRES_PASSWORD:-}
+    # These come from the shell or from .env, where they are set.
+    VENMORPH_API_KEY:
+    VENMORPH_ALLOWED_HOSTS:
+    VENMORPH_THREADS:
+    VENMORPH_RUN_WORKER:
+    VENMORPH_TAKEOVER_SECONDS:
+    VENMORPH_MAX_UPLOAD_MB:
+    VENMORPH_MAX_UNPACKED_MB:
+    VENMORPH_MAX_JOB_FILES:
+    VENMORPH_MAX_QUEUED_FILES:
+    VENMORPH_MAX_WAITING_REQUESTS:
+    VENMORPH_LOG_LEVEL:
+    VENMORPH_QC__Z_DRIFT_UM:
+    VENMORPH_QC__Z_SLIDE_SLOPE:
+    VENMORPH_QC__Z_JUMP_UM:
+    VENMORPH_QC__FLAT_UM:
+    VENMORPH_QC__STEM_GAP_UM:
+    VENMORPH_QC__MIN_SOMA_RADIUS_UM:
+    VENMORPH_QC__MAX_SOMA_RADIUS_UM:
+    VENMORPH_QC__SWOLLEN_SOMA_RATIO:
+    VENMORPH_QC__CUT_SOMA_WIDTH:
+    VENMORPH_QC__OUTLINE_GAP:
+    VENMORPH_QC__CUT_TIP_SHARE:
+    VENMORPH_QC__MIN_TUFT_FORKS:
+    VENMORPH_QC__ONE_RADIUS_SHARE:
+    VENMORPH_QC__MIN_REACH_UM:
+    VENMORPH_QC__MAX_REACH_UM:
+    VENMORPH_QC__MAX_MEAN_DIAMETER_UM:
+    VENMORPH_QC__MAX_FORKS_PER_MM:
+    VENMORPH_QC__MAX_DENDRITE_LENGTH_UM:
+    VENMORPH_QC__MIN_DENDRITE_LENGTH_UM:
 
 services:
   venmorph:
     <<: *venmorph
-    ports: ["${PUBLISH_ON:-127.0.0.1}:8000:8000"]
-    volumes: [data:/data]
-    depends_on:
-      postgres: {condition: service_healthy, required: false}
+    ports: ["${PUBLISH_ON:-127.0.0.1}:${VENMORPH_PORT:-8000}:8000"]
 
   worker:
     <<: *venmorph
@@ -25,16 +59,14 @@ services:
     command: [worker]
     deploy: {replicas: 2}
     healthcheck: {disable: true}
-    depends_on:
-      postgres: {condition: service_healthy}
 
   postgres:
     image: postgres:17
-    profiles: [cluster]
+    # It runs exactly when there is a password.
+    deploy: {replicas: "0${POSTGRES_PASSWORD:+1}"}
     restart: unless-stopped
     environment:
       POSTGRES_USER: venmorph
-      # PostgreSQL refuses to start without one.
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
     volumes: [postgres:/var/lib/postgresql/data]
     healthcheck:

@@ -33,7 +33,7 @@ def own_browser(browser, **options):
     page = context.new_page()
     page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
     page.on("pageerror", lambda error: faults.append(error))
-    local = ("http://127.0.0.1:", "blob:", "data:")
+    local = ("http://127.0.0.1:", "https://localhost:", "blob:", "data:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     yield page
     assert page.locator("#alert").is_hidden(), page.locator("#alert").inner_text()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -144,3 +145,57 @@ class Postgres:
         if Path(self.folder, "postmaster.pid").exists():
             self.crash()
         shutil.rmtree(self.folder)
+
+
+def program(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+
+@contextmanager
+def _listening(port, *command, **options):
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or _is_open(port))
+            assert process.poll() is None, f"{command[0]} did not start"
+            yield
+        finally:
+            process.terminate()
+
+
+def _is_open(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def pgbouncer(database):
+    """In transaction mode, which keeps nothing of a session."""
+    port, folder = free_port(), Path(database.folder)
+    (folder / "users").write_text('"venmorph" ""\n')
+    (folder / "bouncer.ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={database.port}\n[pgbouncer]\n"
+        f"listen_addr=127.0.0.1\nlisten_port={port}\nunix_socket_dir=\npool_mode=transaction\n"
+        f"auth_type=trust\nauth_file={folder}/users\n"
+    )
+    with _listening(port, program("pgbouncer"), folder / "bouncer.ini", user=database.user):
+        yield database.url.replace(str(database.port), str(port))
+
+
+@contextmanager
+def tls_proxy(folder, location):
+    """nginx with a certificate for localhost, which is `folder / "cert.pem"`."""
+    port = free_port()
+    certificate = (
+        "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost "
+        "-addext subjectAltName=DNS:localhost"
+    )
+    subprocess.run(["openssl", *certificate.split()], cwd=folder, check=True, capture_output=True)
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    (folder / "nginx.conf").write_text(
+        "daemon off; master_process off; pid pid; error_log stderr; events {} "
+        f"http {{ access_log off; {' '.join(f'{kind}_temp_path {kind};' for kind in kinds)} "
+        f"server {{ listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; "
+        f"ssl_certificate_key key.pem; {location} }} }}"
+    )
+    with _listening(port, program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"):
+        yield f"https://localhost:{port}"

@@ -25,7 +25,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     model: Path | None = None
-    # Past four, Python's global lock holds threads back. More workers scale further.
+    # Each is also a process with the models in its memory.
     threads: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
     run_worker: bool = True
     takeover_seconds: PositiveFloat = 15
@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     max_unpacked_mb: PositiveFloat = 5000
     max_job_files: PositiveInt = 20_000
     max_queued_files: NonNegativeInt = 100_000
+    max_waiting_requests: NonNegativeInt = 64
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     qc: Thresholds = Thresholds()
 

@@ -1,22 +1,26 @@
 """Small by default. VENMORPH_TEST_JOB_FILES=1000 runs them at full size."""
 
+import json
 import os
 import sqlite3
 import subprocess
 import sys
+import tarfile
 from contextlib import closing
 
+import psutil
 import pytest
 import sqlalchemy as sa
 
-from helpers import CLEAN, FORMS, PYRAMIDAL, VEN, require, slow
-from servers import Postgres, Process, Server, wait_until
+from helpers import CLEAN, FORMS, PYRAMIDAL, ROOT, VEN, require, slow
+from servers import Postgres, Process, Server, pgbouncer, program, wait_until
 from venmorph import VenmorphError
 from venmorph_app.jobs import schema
-from venmorph_app.jobs.database import sqlite_engine
+from venmorph_app.jobs.database import open_database, sqlite_engine
 from venmorph_app.jobs.worker import MAX_INTERRUPTIONS
+from venmorph_app.settings import Settings
 
-N_FILES = int(os.environ.get("VENMORPH_TEST_JOB_FILES", 60))
+N_FILES = int(os.environ.get("VENMORPH_TEST_JOB_FILES", 240))
 KINDS = [VEN, PYRAMIDAL, CLEAN, (FORMS / "cycle.swc").read_bytes()]
 FILES = [(f"{i}.swc", KINDS[i % 4]) for i in range(N_FILES)]
 
@@ -105,12 +109,12 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
 DIES_ON_ONE_FILE = """
 import os, sys
 from venmorph_app import cli
-from venmorph_app.jobs import worker
+from venmorph_app.jobs.scorers import Scorers
 
-def classify(upload, classify=worker.classify, **options):
-    return os._exit(77) if upload.name == "poison.swc" else classify(upload, **options)
+def score(self, name, *cell, score=Scorers.score):
+    return os._exit(77) if name == "poison.swc" else score(self, name, *cell)
 
-worker.classify = classify
+Scorers.score = score
 sys.exit(cli.main(["worker"]))
 """
 
@@ -133,6 +137,95 @@ def test_a_file_that_keeps_killing_its_worker_fails_alone(tmp_path):
                     worker.kill()
         assert deaths == [77] * MAX_INTERRUPTIONS
         assert ["error" in result for result in server.results(job)] == [False, True, False, False]
+
+
+@slow
+def test_a_killed_scoring_process_costs_nothing_and_none_outlives_its_worker(tmp_path):
+    with Server(tmp_path, threads=2) as server:
+        job, parent = server.submit(*FILES), psutil.Process(server.process.pid)
+        wait_for_share(server, job, 0.1)
+        for child in parent.children():
+            if "spawn_main" in " ".join(child.cmdline()):
+                child.kill()
+        assert_one_right_result_each(server, job)
+        assert "process was killed" in server.log
+        children = parent.children()
+        server.kill()
+        wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children), 20)
+
+
+@slow
+def test_a_job_whose_only_worker_has_died_says_so(tmp_path):
+    with Server(tmp_path, run_worker=False) as server, Process("worker", tmp_path) as worker:
+        job = server.submit(*FILES)
+        assert server.http.get(job).json()["notice"] is None
+        worker.kill()
+        wait_until(lambda: "No worker" in (server.http.get(job).json()["notice"] or ""), 20)
+
+
+HAS_A_BUG = """
+import sys
+from venmorph_app import cli
+from venmorph_app.jobs.store import JobStore
+
+JobStore.finish = lambda *_: 1 / 0
+sys.exit(cli.main(["serve"]))
+"""
+
+
+@slow
+def test_a_bug_in_a_worker_is_called_one(tmp_path):
+    server = Server(tmp_path)
+    server.command = [sys.executable, "-c", HAS_A_BUG]
+    with server:
+        job = server.submit(FILES[0])
+        wait_until(lambda: server.http.get("/health").status_code == 503)
+        assert "fault of ours" in server.http.get(job).json()["notice"]
+        assert "ZeroDivisionError" in server.log and "cannot be reached" not in server.log
+
+
+@slow
+def test_postgres_behind_pgbouncer_and_with_options_of_its_own(tmp_path):
+    require(Postgres.programs and program("pgbouncer"), "PostgreSQL and PgBouncer")
+    with Postgres() as database:
+        own = f"{database.url}?options=-c%20statement_timeout%3D77s"
+        with open_database(Settings(database_url=own)).connect() as connection:
+            assert connection.exec_driver_sql("SHOW statement_timeout").scalar() == "77s"
+        with pgbouncer(database) as url, Server(tmp_path, database_url=url) as server:
+            assert len(server.results(server.submit(*FILES[:30]))) == 30
+
+
+@slow
+def test_postgres_of_the_first_release_is_migrated(tmp_path):
+    require(Postgres.programs, "PostgreSQL")
+    with tarfile.open(ROOT / "tests" / "released" / "0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    old, tables = sqlite_engine(tmp_path / "data" / "venmorph.sqlite"), sa.MetaData()
+    tables.reflect(old)
+    for column in (column for table in tables.tables.values() for column in table.c):
+        column.type = column.type.as_generic()
+    expected = json.loads((tmp_path / "expected.json").read_bytes())
+    with Postgres() as database:
+        new = sa.create_engine(database.url.replace("postgresql", "postgresql+psycopg"))
+        with old.connect() as source, new.begin() as target:
+            tables.create_all(target)
+            for table in tables.sorted_tables:
+                for row in source.execute(table.select()).mappings():
+                    target.execute(table.insert().values(**row))
+        with Server(tmp_path / "new", database_url=database.url) as server:
+            job = expected["done"]["job"]
+            assert server.http.get(f"/jobs/{job['id']}").json().items() >= job.items()
+            assert len(server.results(f"/jobs/{expected['waiting']['id']}")) == 2
+
+
+def test_a_migrated_database_has_the_columns_of_a_new_one(tmp_path):
+    with tarfile.open(ROOT / "tests" / "released" / "0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    schema.migrate(engine := sqlite_engine(tmp_path / "data" / "venmorph.sqlite"))
+    found = sa.inspect(engine)
+    assert {
+        name: {c["name"] for c in found.get_columns(name)} for name in found.get_table_names()
+    } == {name: set(table.c.keys()) for name, table in schema.metadata.tables.items()}
 
 
 def test_migrations_run_in_order_and_all_or_nothing(tmp_path, monkeypatch):

@@ -34,7 +34,7 @@ _loader = Loader()
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="files, folders or zips"
+        "paths", nargs="+", type=Path, metavar="PATH", help="files, folders or archives"
     )
     add_scale_options(parser)
     parser.add_argument("--split", action="store_true", help="one result for each cell of a file")
@@ -188,10 +188,10 @@ def note(text: str) -> None:
 class OutputFolder:
     """Writes each cell's files under a name of its own, and never over an input."""
 
-    def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
+    def __init__(self, folder: Path, inputs: Iterable[object]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._taken = {_identity(path) for path in set(inputs)} - {None}
+        self._taken = {_identity(path) for path in set(inputs) if isinstance(path, Path)} - {None}
 
     def write(self, name: str, files: dict[str, bytes]) -> list[Path]:
         """`files` maps each ending, such as "_soma.png", to its content."""

@@ -51,12 +51,19 @@ def run_service(args: argparse.Namespace) -> int:
 def run_worker(args: argparse.Namespace) -> int:
     from venmorph.models.folder import load_models
     from venmorph_app.jobs.database import open_database
+    from venmorph_app.jobs.heartbeat import Heartbeat
+    from venmorph_app.jobs.scorers import Scoring
+    from venmorph_app.jobs.store import JobStore
     from venmorph_app.jobs.worker import Worker
 
     settings = _settings(args)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    with Worker(open_database(settings), load_models(settings.model), settings):
+    version, store = load_models(settings.model).manifest.version, JobStore(open_database(settings))
+    with (
+        Heartbeat(store.engine, settings.takeover_seconds, version) as heartbeat,
+        Worker(store, heartbeat, Scoring(settings.model, version, settings.qc), settings),
+    ):
         stop.wait()
     return 0

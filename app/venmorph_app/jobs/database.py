@@ -1,32 +1,50 @@
 """Open the database: SQLite in the data folder, or PostgreSQL by its URL."""
 
 import errno
+import logging
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
+from dbos import DBOS
 
 from venmorph.errors import VenmorphError
 from venmorph_app.jobs.schema import migrate
 from venmorph_app.settings import Settings
 
+log = logging.getLogger(__name__)
 STORAGE_ERRORS = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 DISK_FULL = "The disk is full. Free some space: accepted files are kept, and go on by themselves."
 NO_DATABASE = "The database cannot be reached. Accepted files are kept; try again in a moment."
 _POSTGRES_DISK_FULL = "53100"
+_SQLITE_FILES = ("", "-wal", "-shm")
 
 
 def open_database(settings: Settings) -> sa.Engine:
+    """DBOS has its tables in it too, so that a job and its work are stored in one transaction."""
     try:
         if settings.database_url is None:
-            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            engine = sqlite_engine(settings.data_dir / "venmorph.sqlite")
+            engine = sqlite_engine(_private_file(settings.data_dir))
         else:
             engine = _postgres_engine(settings.database_url.get_secret_value())
         migrate(engine)
+        DBOS.migrate(engine.url.render_as_string(hide_password=False))
     except sa.exc.DBAPIError as error:
         raise VenmorphError(f"The database cannot be opened: {error.orig}") from None
     return engine
+
+
+def _private_file(folder: Path) -> Path:
+    """SQLite gives its log the mode of the database."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (path := folder / "venmorph.sqlite").exists():
+        path.touch(0o600)
+    for ending in _SQLITE_FILES:
+        (folder / f"queue.sqlite{ending}").unlink(missing_ok=True)  # Of 0.1.0. It holds no results.
+        if (file := folder / f"{path.name}{ending}").exists() and file.stat().st_mode & 0o077:
+            file.chmod(0o600)
+    return path
 
 
 def sqlite_engine(path: Path) -> sa.Engine:
@@ -40,7 +58,12 @@ def sqlite_engine(path: Path) -> sa.Engine:
         if not connection.execute("PRAGMA page_count").fetchone()[0]:
             connection.execute("PRAGMA auto_vacuum=FULL")  # So that deleting a job frees the disk.
         # Readers never wait for the writer, and an accepted job outlives a power cut.
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=ON",
+        ):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
@@ -55,9 +78,46 @@ def _postgres_engine(text: str) -> sa.Engine:
         raise VenmorphError(
             "VENMORPH_DATABASE_URL must look like postgresql://user:password@host/database."
         ) from None
-    # A machine that vanishes inside a transaction must not hold its locks for good.
-    connect = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=60s"}
-    return sa.create_engine(url, pool_pre_ping=True, connect_args=connect, hide_parameters=True)
+    engine = sa.create_engine(
+        url.update_query_dict({"connect_timeout": "5", **url.query}),
+        pool_pre_ping=True,
+        max_overflow=20,
+        connect_args={"prepare_threshold": None},  # PgBouncer loses prepared statements.
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        # A machine that vanishes inside a transaction must not hold its locks for good.
+        name = "'idle_in_transaction_session_timeout'"
+        connection.execute(
+            f"SELECT set_config({name}, '60s', false) WHERE current_setting({name}) = '0'"
+        )
+        connection.commit()
+
+    return engine
+
+
+def mark_for_erasing(connection: sa.Connection) -> None:
+    """In the transaction that deletes, so that a kill before `erase_deleted` is made good."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA user_version=1")
+
+
+def erase_deleted(engine: sa.Engine, only_if_marked: bool = False) -> None:
+    """SQLite leaves copies of rows in its log, and in pages that it has rearranged."""
+    if engine.dialect.name != "sqlite":
+        return
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        run = connection.exec_driver_sql
+        if run("PRAGMA user_version").scalar() or not only_if_marked:
+            try:
+                run("PRAGMA wal_checkpoint(TRUNCATE)").all()
+                run("VACUUM")
+                is_busy = run("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+                run(f"PRAGMA user_version={is_busy}")
+            except STORAGE_ERRORS as error:
+                log.warning("Deleted rows will be erased at the next start or deletion: %s", error)
 
 
 def is_disk_full(error: BaseException) -> bool:

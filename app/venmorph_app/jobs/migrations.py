@@ -20,11 +20,25 @@ def _to_version_2(connection: sa.Connection) -> None:
         f"CREATE TABLE sightings ({_JOB_ID}, rater TEXT NOT NULL, cell INTEGER NOT NULL, "
         "PRIMARY KEY (job_id, rater, cell))",
         f"CREATE TABLE sheets ({_JOB_ID} PRIMARY KEY, name TEXT NOT NULL, data {binary} NOT NULL)",
+        f"CREATE TABLE snapshots ({_JOB_ID}, number INTEGER NOT NULL, version INTEGER NOT NULL, "
+        f"data {binary} NOT NULL, PRIMARY KEY (job_id, number))",
+        "ALTER TABLE jobs ADD COLUMN stored_by VARCHAR(32)",
+        "DROP INDEX cells_to_do",
+        "CREATE INDEX cells_to_do ON cells (state)",
+        "ALTER TABLE cells DROP COLUMN batch",
+        "ALTER TABLE cells DROP COLUMN interruptions",
+        # Cells that wait for another model are queued anew when the service starts.
+        "UPDATE cells SET model_version = '' WHERE state = 'waiting'",
+        "DROP TABLE workers",
+        "CREATE TABLE processes (id VARCHAR(32) NOT NULL PRIMARY KEY, model_version TEXT, "
+        "alive_until FLOAT NOT NULL)",
     ):
         connection.exec_driver_sql(statement)
     give_address = sa.text("UPDATE jobs SET blind_id = :blind_id WHERE id = :id")
     for job_id in connection.exec_driver_sql("SELECT id FROM jobs").scalars().all():
         connection.execute(give_address, {"id": job_id, "blind_id": uuid.uuid4().hex})
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA user_version=1")  # What was deleted is still to erase.
 
 
 # MIGRATIONS[i] takes version i + 1 to version i + 2. Never change one that has been released.

@@ -26,6 +26,7 @@ jobs = sa.Table(
     sa.Column("created", sa.String(32), nullable=False),
     # False while the files are being stored. Until then the job does not exist for anyone.
     sa.Column("accepted", sa.Boolean, nullable=False, default=False),
+    sa.Column("stored_by", sa.String(32)),
     sa.Column("model_version", sa.Text, nullable=False),
     sa.Column("options", sa.JSON, nullable=False),
     sa.Column("skipped", sa.JSON, nullable=False),
@@ -56,12 +57,20 @@ cells = sa.Table(
     sa.Column("state", sa.String(12), nullable=False),
     # The model that is to score the cell, or that did.
     sa.Column("model_version", sa.Text, nullable=False),
-    sa.Column("batch", sa.Text),
-    sa.Column("interruptions", sa.Integer, nullable=False, default=0),
     # The few fields that a table of 10,000 rows shows.
     sa.Column("brief", sa.JSON),
     sa.Index("cells_by_state", "job_id", "state", "model_version"),
-    sa.Index("cells_to_do", "state", "batch", "job_id", "number"),
+    sa.Index("cells_to_do", "state"),
+)
+
+# Each cell of a split file, so that the file is parsed only once.
+snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    _job_id(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
 results = sa.Table(
@@ -107,13 +116,15 @@ sheets = sa.Table(
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
-workers = sa.Table(
-    "workers",
+# The services and workers that are running.
+processes = sa.Table(
+    "processes",
     metadata,
     sa.Column("id", sa.String(32), primary_key=True),
-    sa.Column("queue", sa.Text, nullable=False),
-    # A count, not a time, so that the machines' clocks need not agree.
-    sa.Column("beat", sa.BigInteger, nullable=False),
+    # The model that it scores jobs with, if it does.
+    sa.Column("model_version", sa.Text),
+    # By the database's clock, so that the machines' clocks need not agree.
+    sa.Column("alive_until", sa.Float, nullable=False),
 )
 
 

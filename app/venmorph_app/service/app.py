@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
+from functools import partial
 from importlib.metadata import version
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI, Security
 from fastapi.concurrency import contextmanager_in_threadpool
 from fastapi.security import APIKeyHeader
@@ -12,11 +12,16 @@ from fastapi_offline import FastAPIOffline
 
 from venmorph.models.folder import load_models
 from venmorph_app.jobs.database import open_database
+from venmorph_app.jobs.heartbeat import Heartbeat
+from venmorph_app.jobs.intake import Intake
+from venmorph_app.jobs.queue import Queue
+from venmorph_app.jobs.scorers import Scoring
 from venmorph_app.jobs.store import JobStore
 from venmorph_app.jobs.worker import Worker
 from venmorph_app.service import problems
 from venmorph_app.service.access import Gate, api_key
 from venmorph_app.service.context import Service
+from venmorph_app.service.cores import Cores
 from venmorph_app.service.metrics import Metrics
 from venmorph_app.service.middleware import Doorkeeper
 from venmorph_app.service.routes import (
@@ -39,15 +44,38 @@ def create_app(settings: Settings) -> FastAPI:
     models = load_models(settings.model)
     store = JobStore(open_database(settings))
     metrics = Metrics(store)
-    worker = Worker(store.engine, models, settings, metrics.count) if settings.run_worker else None
+    model = models.manifest.version
+    heartbeat = Heartbeat(
+        store.engine, settings.takeover_seconds, model if settings.run_worker else None
+    )
+    intake = Intake(store, Queue(store.engine), model, heartbeat.id)
+    intake.take_over()
+    heartbeat.chores.append(intake.drop_cut_off_uploads)
+    scoring = Scoring(settings.model, model, settings.qc)
+    worker = (
+        Worker(store, heartbeat, scoring, settings, metrics.count) if settings.run_worker else None
+    )
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        store.tidy_up(models.manifest.version)
-        cores = CapacityLimiter(settings.threads)
-        app.state.service = Service(settings, models, store, metrics, worker, cores, bool(gate.key))
+        cores = Cores(settings.threads, settings.max_waiting_requests)
+        app.state.service = partial(
+            Service,
+            settings,
+            models,
+            store,
+            intake,
+            heartbeat,
+            metrics,
+            worker,
+            cores,
+            bool(gate.key),
+        )
         # DBOS refuses to start on the event loop's thread.
-        async with contextmanager_in_threadpool(worker or nullcontext()):
+        async with (
+            contextmanager_in_threadpool(heartbeat),
+            contextmanager_in_threadpool(worker or nullcontext()),
+        ):
             yield
         store.engine.dispose()
 
@@ -58,7 +86,7 @@ def create_app(settings: Settings) -> FastAPI:
         lifespan=lifespan,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
-        responses=problems.documented(401, 403),
+        responses=problems.documented(401, 403, 429),
         # The gate checks the key. This only gives /docs a place to enter it.
         dependencies=[Security(APIKeyHeader(name="X-API-Key", auto_error=False))]
         if gate.key

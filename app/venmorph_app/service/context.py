@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import from_thread
 from fastapi import Depends, Path, Request
 
 from venmorph.core.neuron import Neuron
@@ -16,9 +16,12 @@ from venmorph.io.batch import Fault, Refusal, Task
 from venmorph.models.folder import Models
 from venmorph.paper.methods import Setup
 from venmorph_app.jobs.agreement import standing
+from venmorph_app.jobs.heartbeat import Heartbeat
+from venmorph_app.jobs.intake import Intake
 from venmorph_app.jobs.reviews import ReviewStore
 from venmorph_app.jobs.store import JobStore, NotFoundError
 from venmorph_app.jobs.worker import Worker
+from venmorph_app.service.cores import Cores
 from venmorph_app.service.metrics import Metrics
 from venmorph_app.settings import Settings
 
@@ -31,17 +34,22 @@ class Service:
     settings: Settings
     models: Models
     store: JobStore
+    intake: Intake
+    heartbeat: Heartbeat
     metrics: Metrics
     worker: Worker | None
-    cores: CapacityLimiter
+    cores: Cores
     needs_key: bool
+    request: Request
 
     @property
     def reviews(self) -> ReviewStore:
         return ReviewStore(self.store.engine)
 
     def neuron(self, job_id: str, number: int) -> Neuron:
-        return read(*self.store.upload(job_id, number))
+        """Only within `compute`, which this ends once the client has gone."""
+        from_thread.check_cancelled()
+        return read(*self.store.source(job_id, number))
 
     def results(self, job_id: str, with_cancelled: bool = False) -> Iterator[dict[str, Any]]:
         """A job's results so far, each with its `cell` number and any `reviewed_label`."""
@@ -84,12 +92,11 @@ class Service:
         return Setup(self.models.manifest, options, self.settings.qc, exceptions)
 
     async def compute(self, work: Callable[[], T]) -> T:
-        """Run heavy work a few at a time, so that many clients cannot multiply the memory."""
-        return await to_thread.run_sync(work, limiter=self.cores)
+        return await self.cores.run(work, self.request)
 
 
 async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
+    service: Service = request.app.state.service(request)
     return service
 
 

@@ -4,8 +4,6 @@ import math
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from venmorph.io.batch import Refusal
-from venmorph.results import Classification
 from venmorph_app.jobs.database import STORAGE_ERRORS
 from venmorph_app.jobs.store import JobStore
 
@@ -26,8 +24,8 @@ class Metrics:
         waiting = Gauge("venmorph_waiting_cells", "Cells waiting in all jobs", registry=registry)
         waiting.set_function(lambda: _n_waiting(store))
 
-    def count(self, outcome: Classification | Refusal) -> None:
-        self._cells.labels("refused" if isinstance(outcome, Refusal) else outcome.label).inc()
+    def count(self, label: str) -> None:
+        self._cells.labels(label).inc()
 
 
 def _n_waiting(store: JobStore) -> float:

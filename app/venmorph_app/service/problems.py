@@ -63,7 +63,7 @@ def answer(_request: Request, error: Exception) -> JSONResponse:
         case RequestValidationError():
             return problem(422, invalid_fields(error.errors()))
         case ClientDisconnect():
-            return problem(400, "The upload was cut off.")
+            return problem(400, "The request was cut off.")
         case _ if database.is_disk_full(error):
             return problem(507, f"This request was not carried out. {database.DISK_FULL}")
         case OSError():

@@ -1,19 +1,22 @@
 """Receive a form's files onto disk as they arrive, within limits.
 
 Starlette's own parser keeps up to a megabyte of every part in memory and has no limit on the
-whole, which an archive of ten thousand files would find.
+whole, which an archive of ten thousand files would find. The files share one temporary file with
+no name, which the system removes however this process ends.
 """
 
+import io
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, BinaryIO
+from dataclasses import dataclass, replace
+from typing import IO, Any, Literal
 
 from fastapi import HTTPException, Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
+
+from venmorph.io import limits
 
 _HOW = 'Send a multipart form with the file in a field named "file": curl -F file=@cell.swc.'
 _MAX_HEADER_BYTES = 4096
@@ -21,10 +24,39 @@ _MAX_HEADER_BYTES = 4096
 
 @dataclass(frozen=True)
 class Received:
-    """An uploaded file. The name is the sender's text; the path is ours."""
+    """An uploaded file: the sender's text for its name, and its stretch of the temporary file."""
 
     name: str
-    path: Path
+    spool: IO[bytes]
+    start: int
+    size: int
+
+    def open(self, _mode: Literal["rb"] = "rb") -> IO[bytes]:
+        return io.BufferedReader(_Stretch(self))
+
+    def read(self) -> bytes:
+        return limits.read_file(self.open)
+
+
+class _Stretch(io.RawIOBase):
+    def __init__(self, file: Received) -> None:
+        self._file, self._at = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = max((0, self._at, self._file.size)[whence] + offset, 0)
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.spool.seek(self._file.start + min(self._at, self._file.size))
+        data = self._file.spool.read(max(min(len(buffer), self._file.size - self._at), 0))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
 
 
 def file_form(many: bool) -> dict[str, Any]:
@@ -49,8 +81,8 @@ async def received_files(
     if kind != b"multipart/form-data" or not parameters.get(b"boundary"):
         raise HTTPException(422, _HOW)
 
-    with tempfile.TemporaryDirectory(prefix="venmorph-") as folder:
-        form, size = _Form(Path(folder), max_files), 0
+    with tempfile.TemporaryFile() as spool:
+        form, size = _Form(spool, max_files), 0
         try:
             parser = MultipartParser(parameters[b"boundary"], form.callbacks())
             async for chunk in request.stream():
@@ -59,20 +91,17 @@ async def received_files(
                 parser.write(chunk)
         except FormParserError:
             raise HTTPException(422, f"The form is malformed. {_HOW}") from None
-        finally:
-            form.end_part()
         if not form.is_whole or not form.files:
             raise HTTPException(422, f"The form is empty or cut short. {_HOW}")
         yield form.files
 
 
 class _Form:
-    def __init__(self, folder: Path, max_files: int) -> None:
-        self.folder, self.max_files = folder, max_files
+    def __init__(self, spool: IO[bytes], max_files: int) -> None:
+        self.spool, self.max_files = spool, max_files
         self.files: list[Received] = []
         self.is_whole = False
         self.head = bytearray()
-        self.file: BinaryIO | None = None
 
     def callbacks(self) -> Any:
         return {
@@ -105,14 +134,10 @@ class _Form:
                 raise HTTPException(422, "Send one file here. POST /jobs takes many.")
             raise HTTPException(413, f"The upload is past the limit of {self.max_files:,} files.")
         name = parameters.get(b"filename", b"").decode(errors="replace").replace("\x00", "?")
-        self.files.append(Received(name or "cell.swc", self.folder / str(len(self.files))))
-        self.file = self.files[-1].path.open("wb")
+        self.files.append(Received(name or "cell.swc", self.spool, self.spool.tell(), 0))
 
     def write(self, data: bytes, start: int, end: int) -> None:
-        if self.file is not None:
-            self.file.write(data[start:end])
+        self.spool.write(data[start:end])
 
     def end_part(self) -> None:
-        file, self.file = self.file, None
-        if file is not None:
-            file.close()
+        self.files[-1] = replace(self.files[-1], size=self.spool.tell() - self.files[-1].start)

@@ -1,5 +1,7 @@
 // Talking to the service, with its key where it wants one.
 
+import { pause } from "./dom.js";
+
 /** The service or its database is away. Unlike other errors, this one can end by itself. */
 export class Outage extends Error {}
 
@@ -30,6 +32,10 @@ export async function request(path, options = {}) {
   });
   if (response.status === 401) {
     if (key === sessionStorage.getItem("key")) await askForKey(Boolean(key));
+    return request(path, options);
+  }
+  if (response.status === 429 && !options.method) {
+    await pause(1000 * response.headers.get("Retry-After"));
     return request(path, options);
   }
   if (response.ok) return response;

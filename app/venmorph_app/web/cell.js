@@ -27,8 +27,11 @@ export async function showCell(main, job, cellNumber, signal) {
   if (cell.state === "cancelled") return without("cancelled", "The job was cancelled before this file. You can resume it from its table.");
   if (cell.state === "failed") return without("refused", describeFault((await get(path, signal)).error));
 
-  const [result, geometry, views] = await Promise.all(["", "/geometry", "/views"].map((part) => get(path + part, signal)));
-  const view = viewer(geometry, signal);
+  const [result, geometry, views] = await Promise.all([
+    get(path, signal), get(`${path}/geometry`, signal).catch((error) => error), get(`${path}/views`, signal)]);
+  signal.throwIfAborted();
+  const isDrawn = !(geometry instanceof Error);
+  const view = isDrawn ? viewer(geometry, signal) : { element: card("The cell", geometry.message), highlight() {} };
   const drawing = h("img.drawing", { alt: "The poles, trunk, brush and axon origin on the cell" });
   const stem = result.name.replace(/\.[a-z5]+(\.gz)?(?=(#\d+)?$)/i, "").replaceAll(/[/#]/g, "_");
   const save = (text, from, ending) => button(text, () => download(from, `${stem}_${ending}`));
@@ -38,7 +41,7 @@ export async function showCell(main, job, cellNumber, signal) {
   fill(main, nav, verdictCard(result, describeReading(cell.options ?? job.status.options)), isReadWrongly && reading,
     h("div.columns", {}, view.element, h("div", {}, reviewCard(job, cell, update, signal), flagsCard(result.qc, view, path))),
     evidenceCards(result, views, drawing),
-    h("div.columns", {}, shollCard(geometry), morphometricsCard(result.morphometrics)),
+    h("div.columns", {}, isDrawn && shollCard(geometry), morphometricsCard(result.morphometrics)),
     !isReadWrongly && reading,
     card("Downloads", h("p.actions", {},
       save("Report (HTML)", `${path}/report.html`, "report.html"),
@@ -47,7 +50,7 @@ export async function showCell(main, job, cellNumber, signal) {
       save("Results (CSV)", `${job.path}/results?format=csv&cell=${cellNumber}`, "results.csv")),
     hint(`Model ${result.model_version}`)));
   update();
-  if (drawing.isConnected) drawing.src = await addressOf(`${path}/criteria.png`, signal);
+  if (isDrawn && drawing.isConnected) drawing.src = await addressOf(`${path}/criteria.png`, signal);
 }
 
 function navigation(job, cellNumber, signal) {

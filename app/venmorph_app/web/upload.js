@@ -11,7 +11,7 @@ export const uploading = { options: () => new URLSearchParams() };
 
 function isReadable(path) {
   const endings = known.formats.flatMap((format) => format.endings).flatMap((ending) => [ending, `${ending}.gz`]);
-  return [...endings, ".zip"].some((ending) => path.toLowerCase().endsWith(ending));
+  return [...endings, ...known.archives.map(({ ending }) => ending)].some((ending) => path.toLowerCase().endsWith(ending));
 }
 
 /** `files` are pairs of a name, with its folders, and a file. */

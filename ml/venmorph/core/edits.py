@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron
+from venmorph.core.neuron import Neuron, norm
 from venmorph.core.types import Floats, Mask
+from venmorph.errors import TooLargeError
+
+_MAX_DRAWN_BRANCHES, _MAX_DRAWN_WIDTHS = 50_000, 5_000
 
 
 def transform(neuron: Neuron, matrix: Floats, shift: Floats | float = 0.0) -> Neuron:
@@ -87,6 +90,14 @@ def resample(neuron: Neuron, spacing_um: float) -> Neuron:
 
 
 def thinned(neuron: Neuron, n_nodes: int = 30_000) -> Neuron:
-    """A very dense tracing with few enough nodes to draw."""
+    """A very dense tracing with few enough nodes to draw. A tangle is refused."""
     length = neuron.segment_length.sum()
+    if (
+        len(neuron.section_ends) > _MAX_DRAWN_BRANCHES
+        or norm(neuron.step).sum() > _MAX_DRAWN_WIDTHS * np.ptp(neuron.xyz, axis=0).max()
+    ):
+        raise TooLargeError(
+            f"This is too tangled to draw. The limits are {_MAX_DRAWN_BRANCHES:,} branches, and "
+            f"a length of {_MAX_DRAWN_WIDTHS:,} times the cell's width."
+        )
     return resample(neuron, length / n_nodes) if len(neuron) > n_nodes and length > 0 else neuron

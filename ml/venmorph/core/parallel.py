@@ -30,7 +30,7 @@ def in_processes(
         return
     under_way: deque[Future[Result]] = deque()
     try:
-        with ProcessPoolExecutor(n_processes, get_context("spawn"), _use_one_thread) as pool:
+        with ProcessPoolExecutor(n_processes, get_context("spawn"), use_one_thread) as pool:
             for item in items:
                 under_way.append(pool.submit(work, item))
                 if len(under_way) >= 4 * n_processes:
@@ -40,6 +40,6 @@ def in_processes(
         raise VenmorphError("A process was killed, perhaps for lack of memory.") from None
 
 
-def _use_one_thread() -> None:
+def use_one_thread() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     threadpool_limits(1)

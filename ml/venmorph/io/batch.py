@@ -15,6 +15,7 @@ from venmorph.io.reader import Source, read, read_cells
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
+OUR_FAULT = "venmorph failed on this file. That is a fault of ours: please report it."
 
 
 class Fault(Record):
@@ -41,8 +42,7 @@ def or_refusal(name: str, work: Callable[[], Result]) -> Result | Refusal:
         return Refusal(name=name, error=Fault(detail=error.detail, line=error.line))
     except Exception:
         log.exception("Failed on the file %r", name)
-        detail = "venmorph failed on this file. That is a fault of ours: please report it."
-        return Refusal(name=name, error=Fault(detail=detail))
+        return Refusal(name=name, error=Fault(detail=OUR_FAULT))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """How much one file may hold. Compressed input is held to the same limits once unpacked."""
 
-from typing import IO
+from collections.abc import Callable
+from typing import IO, Literal
 
-from venmorph.errors import TooLargeError
+from venmorph.errors import ReadError, TooLargeError
 
 MAX_BYTES = 200_000_000
 MAX_NODES = 2_000_000
@@ -25,6 +26,14 @@ def check_node_count(n_nodes: int) -> None:
             f"The file holds more than the limit of {MAX_NODES:,} nodes. "
             "Resample the tracing, or export one cell to a file."
         )
+
+
+def read_file(opener: Callable[[Literal["rb"]], IO[bytes]]) -> bytes:
+    try:
+        with opener("rb") as stream:
+            return read_bounded(stream)
+    except OSError as error:
+        raise ReadError(f"The file cannot be opened: {error.strerror}.") from None
 
 
 def read_bounded(stream: IO[bytes]) -> bytes:

@@ -25,7 +25,8 @@ from venmorph.io.tracing import Tracing
 _FOR_MANY = "For lists and folders there are classify_all and measure_all."
 _NO_RECONSTRUCTION = {
     rb"\x1f\x8b": "This is gzip data, not text. Add .gz to the file's name, or unpack it.",
-    rb"PK\x03\x04": "This is a zip archive or a workbook. Unpack it, or save the sheet as text.",
+    rb"PK\x03\x04": "This is a zip archive or a workbook. Score it as a batch, or unpack it.",
+    rb"(?s).{257}ustar": "This is a tar archive. Score it as a batch, or unpack it.",
     rb"<!doctype html|<html": "This is a web page. The download probably failed.",
     rb"\{|\[\s*[\[{\"]": "This is JSON. The download probably failed.",
 }
@@ -109,12 +110,7 @@ def load(path: Path) -> Upload:
     """Read a file into memory, within the size limit."""
     if path.is_dir():
         raise ReadError(f"{path.name} is a folder. {_FOR_MANY}")
-    try:
-        limits.check_size(path.stat().st_size)
-        with path.open("rb") as stream:
-            return Upload(path.name, limits.read_bounded(stream))
-    except OSError as error:
-        raise ReadError(f"The file cannot be opened: {error.strerror}.") from None
+    return Upload(path.name, limits.read_file(path.open))
 
 
 def require_a_cell(source: object) -> None:
@@ -147,7 +143,7 @@ def _parse(upload: Upload) -> Tracing:
         raise ReadError("An Upload takes a name and then the file's bytes.")
     name, data = upload.name.lower(), upload.data
     limits.check_size(len(data))
-    if name.endswith(".gz"):
+    if name.endswith((".gz", ".tgz")):
         data = _gunzip(data)
     format, start = format_of(name) or SWC, data[:1000].removeprefix(codecs.BOM_UTF8).lstrip()
     misnamed = {

@@ -1,15 +1,20 @@
 """Morphologies stored as sections: H5 files, and NeuroM or MorphIO objects."""
 
 import io
+import math
+import zlib
 from typing import Any
 
 import numpy as np
 
 from venmorph.core.neuron import Ending, Kind
 from venmorph.core.types import Floats, Ints
-from venmorph.errors import ReadError
+from venmorph.errors import ReadError, TooLargeError
 from venmorph.io import limits
 from venmorph.io.tracing import Tracing, TracingBuilder
+
+_MAX_CHUNKS, _MAX_CHUNK_BYTES = 20_000, 64_000_000
+_DEFLATE, _SHUFFLE, _CHECKSUM = 1, 2, 3
 
 
 def parse_h5(data: bytes) -> Tracing:
@@ -24,6 +29,8 @@ def parse_h5(data: bytes) -> Tracing:
         if found.ndim != 2 or found.shape[1] != width or found.dtype.kind not in "fiu":
             raise ReadError(f"The H5 table {name!r} must have {width} columns of numbers.")
         limits.check_node_count(found.shape[0])
+        if found.chunks:
+            _check_chunks(found)
         return np.asarray(found, float)
 
     try:
@@ -34,11 +41,33 @@ def parse_h5(data: bytes) -> Tracing:
                     "with MorphIO 2, or export it as SWC."
                 )
             points, structure = dataset(file, "points", 4), dataset(file, "structure", 3)
-    except (OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError):
+    except (OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError, zlib.error):
         raise ReadError("The file is not H5, or it is damaged or cut short.") from None
     if not (np.abs(structure) <= limits.MAX_NODES).all():
         raise ReadError("The H5 table 'structure' holds values out of range.")
     return _from_sections(points, *structure.astype(int).T)
+
+
+def _check_chunks(table: Any) -> None:
+    """HDF5 spends memory on every chunk, and unpacks one to whatever size it turns out to have."""
+    size = math.prod(table.chunks) * table.dtype.itemsize
+    layout = table.id.get_create_plist()
+    filters = [layout.get_filter(i)[0] for i in range(layout.get_nfilters())]
+    n_chunks = math.prod(-(-n // k) for n, k in zip(table.shape, table.chunks, strict=True))
+    too_large = TooLargeError(
+        f"An H5 table is past the limit of {_MAX_CHUNKS:,} chunks, or of "
+        f"{_MAX_CHUNK_BYTES / 1e6:g} "
+        "MB in one. Save it without chunks and compression."
+    )
+    if size > _MAX_CHUNK_BYTES or n_chunks > _MAX_CHUNKS or size * n_chunks > limits.MAX_BYTES:
+        raise too_large
+    if filters != [known for known in (_SHUFFLE, _DEFLATE, _CHECKSUM) if known in filters]:
+        raise ReadError("An H5 table is packed in an unusual way. Save it plain, or with gzip.")
+    for chunk in table.iter_chunks() if _DEFLATE in filters and table.size else ():
+        skipped, packed = table.id.read_direct_chunk(tuple(axis.start for axis in chunk))
+        is_packed = not skipped >> filters.index(_DEFLATE) & 1
+        if is_packed and len(zlib.decompressobj().decompress(packed, size + 1)) > size:
+            raise too_large
 
 
 def from_morphology(morphology: Any) -> Tracing:

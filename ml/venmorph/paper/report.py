@@ -50,9 +50,9 @@ class Entry:
     def of(cls, result: Result, neuron: Neuron, step_um: float = STEP_UM) -> Self:
         try:
             profile = replace(Profile.of(neuron, result["name"], step_um), cell=Cell.of(result))
+            return cls(result, Plot().part_of(neuron, result["name"]), profile)
         except ReadError:
             return cls(result)
-        return cls(result, Plot().part_of(neuron, result["name"]), profile)
 
     @classmethod
     def classified(

@@ -13,16 +13,17 @@ __all__ = ["CODES", "Thresholds", "run_checks"]
 # Every flag that a check or a reader can raise.
 CODES = frozenset(
     """cut_apical cut_basal cut_soma detached_neurite distorted_soma duplicate_point flat
-    implausible_branching implausible_scale inflated_stems joined_tree missing_parent
-    missing_radii multifurcation multiple_somata no_dendrites no_soma open_soma_outline repaired
-    rerooted sparse_arbor stray_outline stray_soma_label units_from_header unmarked_endings
-    untagged_soma untyped_neurites z_drift z_jump""".split()  # noqa: SIM905
+    implausible_branching implausible_length implausible_scale inflated_stems joined_tree
+    missing_parent missing_radii multifurcation multiple_somata no_dendrites no_soma
+    open_soma_outline repaired rerooted sparse_arbor stray_outline stray_soma_label
+    units_from_header unmarked_endings untagged_soma untyped_neurites z_drift z_jump""".split()  # noqa: SIM905
 )
 
 # These measure in micrometres, and would only cry wolf about a file in another unit.
 _NEED_TRUE_SCALE: tuple[Check, ...] = (
     cell_body.distorted,
     cell_body.cut,
+    size.excess_length,
     size.inflated_stems,
     depth.stems_out_of_line,
     depth.steady_slide,

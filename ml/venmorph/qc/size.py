@@ -3,7 +3,7 @@
 import numpy as np
 
 from venmorph.core.flags import Severity, count
-from venmorph.core.neuron import Neuron
+from venmorph.core.neuron import Neuron, norm
 from venmorph.core.types import Ints, Mask
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
@@ -37,6 +37,15 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
     if len(points) >= 20 and (points == np.round(points)).all():
         message = "Every coordinate is a whole number, as in a tracing in voxels."
         yield flag(neuron, ROOT, "implausible_scale", "warning", message, _STATE_UNITS)
+
+
+def excess_length(neuron: Neuron, limits: Thresholds) -> Flags:
+    length, limit = norm(neuron.dendritic_tree.step).sum(), limits.max_dendrite_length_um
+    if length > limit:
+        message = f"The dendrites add up to {length / 1000:,.0f} mm, more than any neuron has."
+        advice = "Check the parent links, and that the file holds one cell and no mesh."
+        measured = length, limit, "µm"
+        yield flag(neuron, ROOT, "implausible_length", "error", message, advice, measured)
 
 
 def radii(neuron: Neuron, limits: Thresholds) -> Flags:

@@ -5,7 +5,7 @@ import numpy as np
 from venmorph.core.types import Floats, Ints
 
 _MAX_PIXELS_AT_ONCE = 2_000_000
-_MAX_DISCS = 50_000
+_MAX_DISCS, _MAX_PIXELS = 50_000, 10_000_000
 
 
 def draw_segments(start: Floats, end: Floats, layer: Ints, shape: tuple[int, int, int]) -> Floats:
@@ -30,12 +30,17 @@ def draw_segments(start: Floats, end: Floats, layer: Ints, shape: tuple[int, int
 
 
 def _thinned(discs: Floats, layer: Ints) -> tuple[Floats, Ints]:
-    """Of very many discs, keep the widest in each half pixel."""
-    if len(discs) <= _MAX_DISCS:
+    """Of very many discs or pixels, keep the widest disc in each square of a grid.
+
+    A square is half a pixel, or up to a third of the disc's radius, so cost follows the picture.
+    """
+    if len(discs) <= _MAX_DISCS and ((2 * discs[:, 2] + 2) ** 2).sum() <= _MAX_PIXELS:
         return discs, layer
     widest_first = np.argsort(-discs[:, 2])
-    x, y = np.round(2 * discs[widest_first, :2]).astype(np.int64).T
-    _, first = np.unique(((x << 24) + y) * 8 + layer[widest_first], return_index=True)
+    level = np.log2(np.maximum(discs[widest_first, 2:] / 1.5, 1)).astype(np.int64)
+    x, y = np.round(2 * discs[widest_first, :2] / 2**level).astype(np.int64).T
+    keys = (((x << 24) + y) * 8 + layer[widest_first]) * 16 + level[:, 0]
+    _, first = np.unique(keys, return_index=True)
     return discs[widest_first[first]], layer[widest_first[first]]
 
 

@@ -1,12 +1,11 @@
 """A job's reviews to take away: as a table, and as a labelled folder."""
 
-import os
 import tempfile
 import zipfile
-from pathlib import Path
+from typing import IO
 
 from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
 from venmorph.io import format_swc
@@ -40,22 +39,22 @@ async def labelled_folder(service: Context, job_id: JobId) -> Response:
     Each cell is standard SWC in micrometres. Cells with no majority, or reviewed as
     `undetermined`, are named in left_out.csv.
     """
-    handle, name = tempfile.mkstemp(prefix="venmorph-")
-    os.close(handle)
-    path = Path(name)
-    try:
-        await service.compute(lambda: _write_labelled(service, job_id, path))
-    except BaseException:
-        path.unlink()
-        raise
-    return FileResponse(path, filename="labelled.zip", background=BackgroundTask(path.unlink))
+    file = tempfile.TemporaryFile()  # noqa: SIM115  It must outlive this function.
+    await service.compute(lambda: _write_labelled(service, job_id, file))
+    file.seek(0)
+    return StreamingResponse(
+        iter(lambda: file.read(1 << 20), b""),
+        headers={"Content-Disposition": 'attachment; filename="labelled.zip"'},
+        media_type="application/zip",
+        background=BackgroundTask(file.close),
+    )
 
 
-def _write_labelled(service: Service, job_id: str, path: Path) -> None:
+def _write_labelled(service: Service, job_id: str, file: IO[bytes]) -> None:
     cells = service.store.briefs(service.store.job(job_id).id)
     labels = [csv_line(["file", "label", "original_name", "machine_label", "raters", "notes"])]
     left_out = [csv_line(["original_name", "reason"])]
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for number, of in standing(service.reviews.of_job(job_id)).items():
             cell, label = cells[number], of.majority
             if label is None or label == UNDETERMINED:

@@ -2,7 +2,6 @@
 
 import json
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -18,7 +17,6 @@ from venmorph.io.formats import TITLES
 from venmorph.io.tables import Table
 from venmorph.paper.tables import verdict_columns, verdict_row
 from venmorph.results import Classification
-from venmorph_app.jobs.ledger import Ledger
 from venmorph_app.jobs.records import ONE_LINE, Brief, Job, Title
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
 from venmorph_app.service.downloads import TABLE_TYPES, table_file
@@ -58,47 +56,35 @@ class Renaming(Record):
 async def submit(
     request: Request, response: Response, service: Context, options: Annotated[JobOptions, Query()]
 ) -> Job:
-    """Score many files, zips too. Once this has answered, the files are safely stored."""
+    """Score many files, archives too. Once this has answered, the files are safely stored."""
     settings = service.settings
     options.without_split()
+    service.cores.require_room()
     await run_in_threadpool(_require_room, service, 1)
     async with received_files(
         request, settings.max_upload_mb * 1e6, settings.max_job_files
     ) as files:
-        job = await run_in_threadpool(_accept, service, files, options)
+        job = await service.compute(lambda: _accept(service, files, options))
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
 
 
 def _accept(service: Service, files: list[Received], options: JobOptions) -> Job:
-    settings, listing = service.settings, Listing()
-    too_many = HTTPException(
-        413, f"The upload is past the limit of {settings.max_job_files:,} files."
-    )
+    settings = service.settings
+    listing = Listing(settings.max_job_files, settings.max_unpacked_mb * 1e6)
     for file in files:
-        # Folders and other files count too, so leave room for them.
-        is_zip = file.name.lower().endswith(".zip")
-        if is_zip and _n_zip_members(file.path) > 5 * settings.max_job_files:
-            raise too_many
         if not (options.from_folders and "/" in file.name) or listing.takes(file.name):
-            listing.add_file(file.path, file.name)
-        if len(listing.entries) > settings.max_job_files:
-            raise too_many
+            listing.add_file(file, file.name, size=file.size)
     if not listing.entries:
         raise HTTPException(422, f"There is no {TITLES} file in that.")
-    if sum(entry.size for entry in listing.entries) > settings.max_unpacked_mb * 1e6:
-        raise HTTPException(
-            413, f"Unpacked, the upload is past the limit of {settings.max_unpacked_mb:g} MB."
-        )
     _require_room(service, len(listing.entries))
 
     first, *others = dict.fromkeys(
         f.name.split("/")[0] if options.from_folders else f.name for f in files
     )
     title = options.title or first + (f" and {count(len(others), 'other')}" if others else "")
-    reading = options.without_split()
-    job_id = service.store.submit(
-        title, listing.told_apart(), reading, options.split, service.models.manifest.version
+    job_id = service.intake.submit(
+        title, listing.told_apart(), options.without_split(), options.split
     )
     return _started(service, job_id)
 
@@ -107,12 +93,6 @@ def _started(service: Service, job_id: str) -> Job:
     if service.worker:
         service.worker.wake()
     return service.store.job(job_id)
-
-
-def _n_zip_members(path: Path) -> int:
-    """Count the directory's signatures, since `zipfile` would build an object for each."""
-    with path.open("rb") as file:
-        return sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: file.read(1 << 20), b""))
 
 
 def _require_room(service: Service, n_files: int) -> None:
@@ -141,10 +121,8 @@ def status(service: Context, job_id: JobId) -> Job:
     job = service.store.job(job_id)
     if job.status not in ("queued", "running"):
         return job
-    notice = service.worker.trouble if service.worker else None
-    if service.worker is None and not Ledger(service.store.engine).has_worker_for(
-        service.models.manifest.version
-    ):
+    notice = service.heartbeat.trouble
+    if not (notice or service.heartbeat.living(service.models.manifest.version)):
         notice = "No worker with this service's model is running. Start `venmorph worker`."
     return job.model_copy(update={"notice": notice})
 
@@ -152,14 +130,14 @@ def status(service: Context, job_id: JobId) -> Job:
 @router.post("/{job_id}/cancel")
 def cancel(service: Context, job_id: JobId) -> Job:
     """Stop a job. The results so far are kept."""
-    service.store.cancel(service.store.job(job_id).id)
+    service.intake.cancel(service.store.job(job_id).id)
     return service.store.job(job_id)
 
 
 @router.post("/{job_id}/resume")
 def resume(service: Context, job_id: JobId) -> Job:
     """Go on with a cancelled job."""
-    service.store.resume(service.store.job(job_id).id, service.models.manifest.version)
+    service.intake.resume(job_id)
     return _started(service, job_id)
 
 
@@ -173,7 +151,7 @@ def rename(service: Context, job_id: JobId, renaming: Renaming) -> Job:
 @router.delete("/{job_id}", status_code=204)
 def delete(service: Context, job_id: JobId) -> None:
     """Delete a job for good, with its files, results and reviews."""
-    service.store.delete(service.store.job(job_id).id)
+    service.intake.delete(service.store.job(job_id).id)
 
 
 @router.get("/{job_id}/results", **answers_with(*_MEDIA_TYPES.values()))
@@ -219,8 +197,6 @@ async def read_again(
     """Score a stored file anew in other units, or split into its cells. Its reviews stay."""
     if options.cell:
         raise HTTPException(422, "Split the file to get its other cells.")
-    reading, version = options.without_split(), service.models.manifest.version
-    await service.compute(
-        lambda: service.store.read_again(job_id, number, reading, options.split, version)
-    )
+    reading = options.without_split()
+    await service.compute(lambda: service.intake.read_again(job_id, number, reading, options.split))
     return await run_in_threadpool(_started, service, job_id)

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Query, Request
 from venmorph import api
 from venmorph.core.types import Record
 from venmorph.io import ReadOptions, Upload, limits, read
-from venmorph.io.reader import load
 from venmorph.morphometry.sholl import STEP_UM
 from venmorph.paper.profiles import Profile
 from venmorph.qc import Thresholds
@@ -51,7 +50,7 @@ async def classify(
 ) -> Classification:
     """Say whether the cell is a von Economo neuron, with reasons, heatmaps and quality flags."""
     result = await _on_file(request, service, options, partial(api.classify, models=service.models))
-    service.metrics.count(result)
+    service.metrics.count(result.label)
     return result
 
 
@@ -100,9 +99,8 @@ async def _on_file(
 ) -> T:
     settings = service.settings
     max_bytes = min(settings.max_upload_mb * 1e6, limits.MAX_BYTES + _FORM_OVERHEAD_BYTES)
+    service.cores.require_room()
     async with received_files(request, max_bytes, max_files=1) as (file,):
         return await service.compute(
-            lambda: work(
-                Upload(file.name, load(file.path).data), options=options, thresholds=settings.qc
-            )
+            lambda: work(Upload(file.name, file.read()), options=options, thresholds=settings.qc)
         )

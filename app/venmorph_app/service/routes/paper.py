@@ -123,7 +123,7 @@ async def compare(
 ) -> Response:
     """Compare groups of a job's cells, given a sheet with file, donor and group."""
     async with received_files(request, _MAX_SHEET_BYTES, max_files=1) as (file,):
-        data = file.path.read_bytes()
+        data = file.read()
     return await service.compute(lambda: _comparison(service, job_id, options, data, file.name))
 
 
@@ -150,7 +150,7 @@ async def keep_sheet(request: Request, service: Context, job_id: JobId) -> None:
         service.store.keep_sheet(job_id, data, name)
 
     async with received_files(request, _MAX_SHEET_BYTES, max_files=1) as (file,):
-        await service.compute(lambda: work(file.path.read_bytes(), file.name))
+        await service.compute(lambda: work(file.read(), file.name))
 
 
 @router.get("/sheet")

@@ -7,8 +7,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from venmorph.core.types import Record
 from venmorph.io.formats import FORMATS
+from venmorph.io.packings import BY_ENDING
 from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, PARTS, RATIOS
 from venmorph.qc import CODES
+from venmorph_app.jobs.heartbeat import BUG
 from venmorph_app.service.context import Context
 from venmorph_app.service.problems import answers_with, documented
 
@@ -37,8 +39,8 @@ class ModelInfo(Record):
 @router.get("/health", responses=documented(503))
 async def health(service: Context) -> Health:
     """The process is sound. If not, restart it."""
-    if service.worker and not service.worker.is_alive:
-        raise HTTPException(503, "The job queue has stopped.")
+    if service.heartbeat.trouble == BUG:
+        raise HTTPException(503, BUG)
     return Health(needs_key=service.needs_key)
 
 
@@ -46,7 +48,7 @@ async def health(service: Context) -> Health:
 def ready(service: Context) -> Health:
     """The models are loaded and the database answers."""
     service.store.newest_jobs(limit=0, offset=0)
-    if service.worker and (trouble := service.worker.trouble):
+    if trouble := service.heartbeat.trouble:
         raise HTTPException(503, trouble)
     return Health(needs_key=service.needs_key)
 
@@ -71,6 +73,7 @@ async def glossary() -> dict[str, list[dict[str, str | tuple[str, ...]]]]:
     fields = ("key", "title", "unit", "definition")
     return {
         "formats": [{"title": format.title, "endings": format.endings} for format in FORMATS],
+        "archives": [{"ending": ending} for ending in BY_ENDING],
         "flags": [{"code": code} for code in sorted(CODES)],
         "parts": [{"prefix": prefix, "title": title} for prefix, (title, _) in PARTS.items()],
         "of_the_cell": [{name: getattr(q, name) for name in fields} for q in OF_THE_CELL + RATIOS],
