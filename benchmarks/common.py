@@ -32,14 +32,15 @@ def median_seconds(contenders: list[Callable[[], object]], rounds: int) -> list[
 
 @contextmanager
 def resident_mb(pid: int) -> Iterator[list[float]]:
-    """A list that fills with samples of a process's resident memory."""
+    """A list that fills with samples of the resident memory of a process and its children."""
     samples: list[float] = []
     process, stop = psutil.Process(pid), threading.Event()
 
     def watch() -> None:
-        while not stop.wait(0.02) and process.is_running():
+        while not stop.wait(0.05) and process.is_running():
             try:
-                samples.append(process.memory_info().rss / 1e6)
+                family = [process, *process.children(recursive=True)]
+                samples.append(sum(member.memory_info().rss for member in family) / 1e6)
             except psutil.NoSuchProcess:
                 return
 
@@ -52,13 +53,13 @@ def resident_mb(pid: int) -> Iterator[list[float]]:
         watcher.join()
 
 
-def run_command(*arguments: object) -> tuple[float, float]:
+def run_command(*arguments: object, may_refuse: bool = False) -> tuple[float, float]:
     """The seconds and the peak megabytes of a `venmorph` command."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "venmorph_app", *map(str, arguments)]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     with resident_mb(process.pid) as samples:
-        if process.wait():
+        if process.wait() > may_refuse:
             raise SystemExit(f"Failed: {command}")
     return time.perf_counter() - start, max(samples)
 

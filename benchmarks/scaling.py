@@ -1,13 +1,19 @@
-"""Time and memory to read, measure and check a chain and a star, as they grow a hundredfold."""
+"""Time and memory as a file grows tenfold, and on files made to be costly."""
 
+import tempfile
 import tracemalloc
 from functools import partial
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
-from common import median_seconds
+from common import median_seconds, run_command, synthetic_swc
 
+# isort: split
 import venmorph
+from costly_files import COSTLY
 from venmorph.io.markdown import table
+from venmorph.render.charts import saved
 
 SIZES = (10_000, 100_000, 1_000_000)
 
@@ -23,25 +29,44 @@ def swc(n_nodes: int, is_star: bool) -> venmorph.Upload:
     return venmorph.Upload("cell.swc", ("1 1 0 0 0 8 -1\n" + "".join(rows)).encode())
 
 
-def main() -> None:
+def figure(file: venmorph.Upload) -> bytes:
+    return saved(venmorph.plot(file))
+
+
+def growth() -> str:
+    cells = [venmorph.Upload("cell.swc", synthetic_swc(n)) for n in SIZES]
     rows = []
-    for shape in ("chain", "star"):
-        files = [swc(n, shape == "star") for n in SIZES]
-        seconds = median_seconds([partial(venmorph.measure, file) for file in files], rounds=3)
-        for n, file, taken in zip(SIZES, files, seconds, strict=True):
-            tracemalloc.start()
-            venmorph.measure(file)
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-            relative = taken / n / (seconds[0] / SIZES[0])
-            rows.append([shape, f"{n:,}", f"{taken:.3f}", f"{relative:.2f}×", f"{peak / n:.0f}"])
-    print(
-        table(
-            ["Shape", "Nodes", "Seconds", "Time a node, against the smallest", "Peak bytes a node"],
-            rows,
-        )
+    for task, work, files in (
+        ("`measure`, a chain", venmorph.measure, [swc(n, is_star=False) for n in SIZES]),
+        ("`measure`, a star", venmorph.measure, [swc(n, is_star=True) for n in SIZES]),
+        ("`classify` with heatmaps", venmorph.classify, cells),
+        ("A figure as PNG", figure, cells),
+    ):
+        seconds = median_seconds([partial(work, file) for file in files], rounds=1)
+        tracemalloc.start()
+        work(files[-1])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        ratios = (f"{b / a:.1f}×" for a, b in pairwise(seconds))
+        rows.append([task, f"{seconds[0]:.3f}", *ratios, f"{peak / SIZES[-1]:.0f}"])
+    sizes = ["Seconds at 10,000 nodes", "Ten times that", "Ten times again"]
+    return table(["Task", *sizes, "Peak bytes a node"], rows)
+
+
+def costly() -> str:
+    """Each is a whole `venmorph classify` with heatmaps, start-up included."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        files = {"a plain cell": ("a.swc", synthetic_swc(1000))}
+        files |= {make.__name__.replace("_", " "): make() for make in COSTLY}
+        for title, (name, data) in files.items():
+            (path := Path(folder, name)).write_bytes(data)
+            rows.append([title, *run_command("classify", path, "--out", folder, may_refuse=True)])
+    return table(
+        ["File", "Seconds", "Against the plain cell", "Peak resident (MB)"],
+        ([title, f"{s:.1f}", f"{s / rows[0][1]:.1f}×", f"{mb:.0f}"] for title, s, mb in rows),
     )
 
 
 if __name__ == "__main__":
-    main()
+    print(growth(), costly(), sep="\n")

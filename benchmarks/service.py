@@ -1,20 +1,22 @@
-"""A real service on loopback: `service.py jobs`, `service.py memory` or `service.py load`."""
+"""A real service on loopback: `service.py RUN`, for each run that `--help` names."""
 
 import argparse
+import io
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import ExitStack
 from statistics import median
 
 import httpx
+import numpy as np
 from common import resident_mb, synthetic_swc
 
 # isort: split
 import venmorph
 from helpers import zipped
-from servers import Server
+from servers import Postgres, Process, Server
 from venmorph.core.parallel import in_processes
 from venmorph.io.markdown import table
 
@@ -25,11 +27,11 @@ def archive(n_files: int, cells: list[bytes] = CELLS) -> tuple[str, bytes]:
     return "cells.zip", zipped((f"{i}.swc", cells[i % len(cells)]) for i in range(n_files))
 
 
-def job_seconds(server: Server, upload: tuple[str, bytes]) -> float:
+def job_seconds(server: Server, upload: tuple[str, bytes], **options: object) -> float:
     start = time.perf_counter()
-    job = server.submit(upload)
+    job = server.submit(upload, **options)
     while server.http.get(job).json()["status"] != "done":
-        time.sleep(0.5)
+        time.sleep(0.25)
     return time.perf_counter() - start
 
 
@@ -38,9 +40,10 @@ def classify(number: int) -> str:
 
 
 def jobs(server: Server, n_files: int) -> str:
-    """The library runs in a process for each core, and its start is not counted."""
+    """The library runs in a process for each core. Neither's start is counted."""
     finished = [time.perf_counter() for _ in in_processes(classify, range(n_files + 20))]
     library = finished[-1] - finished[19]
+    job_seconds(server, archive(40))
     job = job_seconds(server, archive(n_files))
     rates = [f"{n_files / seconds:.1f}" for seconds in (library, job)]
     return table(
@@ -49,12 +52,47 @@ def jobs(server: Server, n_files: int) -> str:
     )
 
 
+def workers(_server: Server, n_files: int) -> str:
+    """On PostgreSQL, with one process in each worker."""
+    with Postgres() as database, tempfile.TemporaryDirectory() as unused, ExitStack() as started:
+        shared = {"database_url": database.url, "threads": 1, "takeover_seconds": 15}
+        server, seconds = started.enter_context(Server(unused, run_worker=False, **shared)), []
+        for _ in range(2):
+            started.enter_context(Process("worker", unused, **shared))
+            job_seconds(server, archive(100))
+            seconds.append(job_seconds(server, archive(n_files)))
+    rates = [f"{n_files / taken:.1f}" for taken in seconds]
+    return table(
+        ["Files", "One worker (cells/s)", "Two workers", "Ratio"],
+        [[n_files, *rates, f"{seconds[0] / seconds[1]:.2f}×"]],
+    )
+
+
+def split(server: Server, n_files: int) -> str:
+    """One file of many cells, from its upload to its last result and its last thumbnail."""
+    job_seconds(server, archive(40))
+    sizes, seconds = (n_files // 10, n_files), []
+    for n_cells in sizes:
+        parts = [np.loadtxt(io.BytesIO(CELLS[i % len(CELLS)])) for i in range(n_cells)]
+        for i, rows in enumerate(parts):
+            rows += [5000 * i, 0, 100 * i, 0, 0, 0, 0]
+            rows[rows[:, 6] > 0, 6] += 5000 * i
+        np.savetxt(file := io.BytesIO(), np.vstack(parts), "%.10g")
+        start = time.perf_counter()
+        job_seconds(server, ("all.swc", file.getvalue()), split=True)
+        (job,) = server.http.get("/jobs?limit=1").json()
+        assert job["done"] == n_cells
+        for number in range(n_cells):
+            server.http.get(f"/jobs/{job['id']}/cells/{number}/thumbnail.png").raise_for_status()
+        seconds.append(time.perf_counter() - start)
+    rows = ([n, f"{s:.1f}", f"{s / seconds[0]:.1f}×"] for n, s in zip(sizes, seconds, strict=True))
+    return table(["Cells in the file", "Seconds", "Ratio"], rows)
+
+
 def memory(server: Server, n_files: int) -> str:
-    """Nine cells in ten lack a soma and so skip the models, or this would take an hour."""
-    cells = [c.replace(b"\n1 1 ", b"\n1 3 ") if i % 10 else c for i, c in enumerate(CELLS)]
     rows = []
-    for n in (n_files, 10 * n_files):
-        upload = archive(n, cells)
+    for n in (n_files // 10, n_files):
+        upload = archive(n)
         with resident_mb(server.process.pid) as samples:
             job_seconds(server, upload)
         rows.append([f"{n:,}", f"{median(samples):.0f}", f"{max(samples):.0f}"])
@@ -62,38 +100,41 @@ def memory(server: Server, n_files: int) -> str:
 
 
 def load(server: Server, n_files: int) -> str:
-    """For a minute, beside a running job: 32 clients classify, and one asks for /health."""
-    server.submit(archive(n_files))
-    deadline = time.monotonic() + 60
+    """Beside a running job, 100 clients classify for 6 s and then leave."""
 
-    def client(path: str) -> list[tuple[str, int, float]]:
-        answers = []
-        with httpx.Client(base_url=server.url, timeout=60) as http:
-            ask = http.get if path == "/health" else partial(http.post, files={"file": CELLS[0]})
-            while time.monotonic() < deadline:
-                response = ask(path)
-                answers.append((path, response.status_code, response.elapsed.total_seconds()))
-                time.sleep(0.1)
-        return answers
+    def classify_once(client: httpx.Client, patience: float = 60) -> httpx.Response:
+        return client.post(f"{server.url}/classify", files={"file": CELLS[0]}, timeout=patience)
 
-    with resident_mb(server.process.pid) as samples, ThreadPoolExecutor(33) as pool:
-        answers = [
-            a for of_client in pool.map(client, ["/health", *["/classify"] * 32]) for a in of_client
-        ]
-    rows = []
-    for path in ("/classify", "/health"):
-        _, statuses, seconds = zip(*(a for a in answers if a[0] == path), strict=True)
-        rows.append(
-            [path, dict(Counter(statuses)), f"{median(seconds):.3f}", f"{max(seconds):.3f}"]
-        )
-    quarter = len(samples) // 4
-    peaks = ", ".join(f"{max(samples[i * quarter : (i + 1) * quarter]):.0f}" for i in range(4))
-    summary = table(["Request", "Statuses", "Median (s)", "Slowest (s)"], rows)
-    return f"{summary}\nPeak resident memory in each quarter of the minute: {peaks} MB."
+    idle = median(classify_once(server.http).elapsed.total_seconds() for _ in range(9))
+    job, statuses = server.submit(archive(n_files)), Counter[object]()
+    time.sleep(5)
+    with httpx.Client(limits=httpx.Limits(max_connections=None)) as http:
+        deadline = time.monotonic() + 6
+
+        def client(_: int) -> None:
+            while (patience := deadline - time.monotonic()) > 0:
+                try:
+                    answer = classify_once(http, patience)
+                except httpx.TimeoutException:
+                    statuses["left"] += 1
+                    return
+                statuses[answer.status_code] += 1
+                wait = float(answer.headers.get("retry-after", 0))
+                time.sleep(max(min(wait, deadline - time.monotonic()), 0))
+
+        with resident_mb(server.process.pid) as samples, ThreadPoolExecutor(100) as pool:
+            list(pool.map(client, range(100)))
+    after = classify_once(server.http).raise_for_status().elapsed.total_seconds()
+    assert server.http.get(job).json()["status"] == "running"
+    answers = ", ".join(f"{n} × {status}" for status, n in statuses.items())
+    return table(
+        ["Answers", "Peak resident (MB)", "Idle (s)", "Next request (s)", "Ratio"],
+        [[answers, f"{max(samples):.0f}", f"{idle:.3f}", f"{after:.3f}", f"{after / idle:.1f}×"]],
+    )
 
 
 if __name__ == "__main__":
-    runs = {"jobs": jobs, "memory": memory, "load": load}
+    runs = {"jobs": jobs, "workers": workers, "split": split, "memory": memory, "load": load}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", choices=runs)
     parser.add_argument("--files", type=int, default=1000)

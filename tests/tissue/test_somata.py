@@ -11,8 +11,12 @@ from scipy.spatial.distance import cdist
 from helpers import DATA, needs_data, require_torch, slow
 from venmorph.io.sheets import read_sheet
 from venmorph.io.tables import csv_line
+from venmorph.tissue.somata.centres import centres_in
 from venmorph.tissue.somata.counting import in_counting_frames
-from venmorph.tissue.somata.matching import match, tally
+from venmorph.tissue.somata.detector import Detector
+from venmorph.tissue.somata.locate import locate
+from venmorph.tissue.somata.matching import Score, match, tally
+from venmorph.validation.tissue import VOXEL_SIZES, embryos, xray_scores
 
 VOXEL = np.array([3.0, 1.5, 1.5])
 SIZE = ("--voxel-size", "3,1.5,1.5")
@@ -65,7 +69,7 @@ def test_every_format_and_block_size_gives_the_same_true_centres(cli, sample):
     whole = cli("somata", "locate", folder / "v.npy", *SIZE)[1]
     assert tally(points(whole), centres, 1.5).tolist() == [len(centres), 0, 0]
     for name, *options in (
-        ["v.npy", "--block", 20],
+        ["v.npy", "--block", 40],
         ["v.tif"],
         ["v.ome.zarr", "--block", 48],
         ["two.tif", "--channel", 1],
@@ -89,10 +93,10 @@ def test_a_named_cluster_does_the_work(cli, sample):
 def test_noise_holds_no_soma_and_bad_volumes_are_named(cli, sample, tmp_path):
     np.save(tmp_path / "noise.npy", np.random.default_rng(0).normal(100, 10, (40, 60, 60)))
     assert len(points(cli("somata", "locate", tmp_path / "noise.npy", *SIZE)[1])) == 0
-    np.save(tmp_path / "flat.npy", np.ones((9, 9)))
+    np.save(tmp_path / "flat.npy", np.ones(9))
     (tmp_path / "junk.tif").write_text("no picture")
     for path, cause in (
-        (tmp_path / "flat.npy", "not one 3D volume"),
+        (tmp_path / "flat.npy", "no section or volume"),
         (tmp_path / "junk.tif", "not a readable"),
         (sample[0] / "two.tif", "--channel"),
     ):
@@ -173,16 +177,24 @@ def test_a_trained_model_finds_unseen_somata_in_any_blocks(cli, sample, tmp_path
         )[0]
         == 0
     )
-    locate = ("somata", "locate", sample[0] / "v.npy", "--model", tmp_path / "model")
-    whole = points(cli(*locate, *SIZE)[1])
+    command = ("somata", "locate", sample[0] / "v.npy", "--model", tmp_path / "model")
+    whole = points(cli(*command, *SIZE)[1])
     hits, extra, missed = tally(whole, sample[1], 5)
     assert extra + missed < 0.1 * hits
-    assert points(cli(*locate, *SIZE, "--block", 32)[1]) == pytest.approx(whole, abs=0.011)
-    assert "voxel" in cli(*locate, "--voxel-size", "1,1,1")[2]
+    assert points(cli(*command, *SIZE, "--block", 32)[1]) == pytest.approx(whole, abs=0.011)
+    assert "voxel" in cli(*command, "--voxel-size", "1,1,1")[2]
 
 
 @needs_data
 def test_real_embryos_without_a_model(tmp_path):
-    from venmorph.validation.tissue import embryo_score, embryos
+    detector = Detector.plain(VOXEL_SIZES["test"])
+    tallies = [
+        tally(centres_in(locate(volume, detector)), truth, 7.5)
+        for volume, truth in embryos(DATA, "test", tmp_path)
+    ]
+    assert Score.of(*np.sum(tallies, axis=0)).f1 >= 0.90
 
-    assert embryo_score(embryos(DATA, "test", tmp_path), None).f1 >= 0.88
+
+@needs_data
+def test_textured_tissue_without_a_model(tmp_path):
+    assert [score["f1"] >= 0.70 for score in xray_scores(DATA, tmp_path).values()] == [True, True]

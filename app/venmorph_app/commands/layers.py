@@ -1,17 +1,21 @@
 """`venmorph layers train | predict | evaluate`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from venmorph.core.types import Floats
+from venmorph.core.types import Floats, Names
 from venmorph.errors import VenmorphError
 from venmorph.io.file_names import printable
 from venmorph.io.markdown import table as markdown_table
 from venmorph.io.sheets import column_key
 from venmorph.io.tables import csv_line
-from venmorph_app.commands import common
+from venmorph.tissue.layers.cells import CellTable
+from venmorph.tissue.layers.spindles import SpindleRule, Spindles
+from venmorph_app.commands import common, images
 from venmorph_app.commands.common import add_number, add_path, note
 
 _SHAP_CELLS, _SHOWN_FEATURES = 500, 12
@@ -25,10 +29,16 @@ def add_to(subparsers: common.Subparsers) -> None:
     add_path(train, "--out", "MODEL", required=True)
     train.set_defaults(run=run_train)
     predict = actions.add_parser(
-        "predict", help="print the table with predicted_layer and probabilities"
+        "predict", help="print the table with layers and, given shapes, spindle_shaped"
     )
-    add_path(predict, "--model", "PATH", required=True)
-    add_path(predict, "--out", "DIR", "also write maps, counts and densities")
+    add_path(predict, "--model", "PATH", "without one, the table's own column layer is used")
+    add_path(predict, "--out", "DIR", "also write maps, counts, densities and contact sheets")
+    add_path(predict, "--image", "PATH", "the somata's image, for the contact sheets")
+    images.add_to(predict)
+    for name, field in SpindleRule.model_fields.items():
+        add_number(
+            predict, f"--{name.replace('_', '-')}", 0.0, field.default, field.description or ""
+        )
     add_number(predict, "--explain", 1, None, "print SHAP values for this cell, from 1")
     predict.set_defaults(run=run_predict)
     evaluate = actions.add_parser("evaluate", help="accuracy on held-out sections or strips")
@@ -51,7 +61,6 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def run_train(args: argparse.Namespace) -> int:
-    from venmorph.tissue.layers.cells import CellTable
     from venmorph.tissue.layers.evaluation import rater_agreement
     from venmorph.tissue.layers.model import Features, LayerModel
 
@@ -79,46 +88,93 @@ def run_train(args: argparse.Namespace) -> int:
 
 
 def run_predict(args: argparse.Namespace) -> int:
-    from venmorph.tissue.layers.cells import CellTable
-    from venmorph.tissue.layers.maps import densities, layer_map
+    table = CellTable.read(args.table, args.section_thickness)
+    called, layers, added = _predicted(args, table) if args.model else _as_labelled(args, table)
+    rule = SpindleRule(**{name: getattr(args, name) for name in SpindleRule.model_fields})
+    spindles = Spindles.of(table, called, rule) if Spindles.can_tell(table) else None
+    if args.image and not (spindles and args.out):
+        raise VenmorphError(
+            "--image is for contact sheets, which need --out and the somata's shapes."
+        )
+    added |= spindles.columns() if spindles else {}
+
+    sheet = table.sheet
+    kept = [i for i, key in enumerate(sheet.keys) if key not in set(map(column_key, added))]
+    text = csv_line([*(sheet.header[i] for i in kept), *added]) + "".join(
+        csv_line([*(row[i] for i in kept), *more])
+        for row, *more in zip(sheet.rows, *added.values(), strict=True)
+    )
+    print(text, end="")
+    if args.out:
+        _write_folder(args, table, called, layers, spindles, text)
+    return 0
+
+
+Layers = tuple[Names, list[str], dict[str, list[Any]]]
+"""Each cell's layer, all layers, and the columns to add."""
+
+
+def _as_labelled(args: argparse.Namespace, table: CellTable) -> Layers:
+    if args.explain or "layer" not in table.sheet or not Spindles.can_tell(table):
+        raise VenmorphError(
+            "Give a --model. Only a table with a column layer and the somata's shapes needs none."
+        )
+    called = table.ratings(["layer"])["layer"]
+    return called, sorted(set(called.tolist()) - {""}), {}
+
+
+def _predicted(args: argparse.Namespace, table: CellTable) -> Layers:
     from venmorph.tissue.layers.model import LayerModel
 
     model = LayerModel.load(args.model)
-    table = CellTable.read(args.table, args.section_thickness)
-    sheet = table.sheet
-    if (args.explain or 0) > len(sheet):
-        raise VenmorphError(f"There is no row {args.explain}: the table has {len(sheet)}.")
+    if (args.explain or 0) > len(table.sheet):
+        raise VenmorphError(f"There is no row {args.explain}: the table has {len(table.sheet)}.")
     features = model.features_of(table)
     probabilities = model.probabilities(features.values)
     called = np.array(model.layers)[probabilities.argmax(axis=1)]
-
-    added = ["predicted_layer", *(f"p_{layer}" for layer in model.layers)]
-    kept = [i for i, key in enumerate(sheet.keys) if key not in set(map(column_key, added))]
-    lines = [csv_line([*(sheet.header[i] for i in kept), *added])]
-    for row, layer, p in zip(
-        sheet.rows, called.tolist(), probabilities.astype(float).round(4).tolist(), strict=True
-    ):
-        lines.append(csv_line([*(row[i] for i in kept), layer, *p]))
-    print("".join(lines), end="")
-
     if args.explain:
         i = args.explain - 1
         values = model.shap(features.values[i : i + 1])[0, probabilities[i].argmax()]
         note(_largest(f"SHAP for {called[i]}, row {args.explain}", model.features, values))
-    if args.out:
-        folder = common.OutputFolder(args.out, [args.table, args.model])
-        counts = "".join(map(csv_line, densities(table, called)))
-        folder.write(
-            "layers", {"_cells.csv": "".join(lines).encode(), "_counts.csv": counts.encode()}
-        )
-        for section, rows in table.by_section():
-            picture = layer_map(table.xy[rows], called[rows], model.layers, table.unit)
-            folder.write(section.replace("/", "_"), {"_layer_map.png": picture})
-    return 0
+    rounded = probabilities.astype(float).round(4).T.tolist()
+    scores = {f"p_{layer}": p for layer, p in zip(model.layers, rounded, strict=True)}
+    return called, model.layers, {"predicted_layer": called.tolist(), **scores}
+
+
+def _write_folder(
+    args: argparse.Namespace,
+    table: CellTable,
+    called: Names,
+    layers: list[str],
+    spindles: Spindles | None,
+    cells: str,
+) -> None:
+    from venmorph.tissue.layers.contact_sheets import contact_sheets
+    from venmorph.tissue.layers.maps import densities, layer_map
+
+    crop = None
+    if args.image:
+        if "section" in table.sheet and len(set(table.sheet.names("section"))) > 1:
+            raise VenmorphError("One image cannot show several sections. Take them one by one.")
+        image = images.volume(args, args.image)
+        crop = partial(image.crop, image.voxel_size(args.voxel_size))
+    folder = common.OutputFolder(args.out, [args.table, args.model, args.image])
+    counts = "".join(map(csv_line, densities(table, called, spindles)))
+    folder.write("layers", {"_cells.csv": cells.encode(), "_counts.csv": counts.encode()})
+    found = spindles.found if spindles else np.zeros(len(called), bool)
+    for section, rows in table.by_section():
+        files = {
+            "_layer_map.png": layer_map(
+                table.xy[rows], called[rows], layers, table.unit, found[rows]
+            )
+        }
+        if spindles and found[rows].any() and table.unit == "um":
+            pages = contact_sheets(table, rows, called, spindles, crop)
+            files |= {f"_spindles_{i}.png": page for i, page in enumerate(pages, start=1)}
+        folder.write(section.replace("/", "_"), files)
 
 
 def run_evaluate(args: argparse.Namespace) -> int:
-    from venmorph.tissue.layers.cells import CellTable
     from venmorph.tissue.layers.evaluation import evaluate
 
     table = CellTable.read(args.table, args.section_thickness)

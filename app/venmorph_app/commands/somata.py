@@ -1,8 +1,9 @@
-"""`venmorph somata locate | train | evaluate`."""
+"""`venmorph somata locate | measure | train | evaluate`."""
 
 import argparse
 import json
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +12,45 @@ import numpy as np
 from venmorph.core import extras
 from venmorph.core.types import Floats
 from venmorph.errors import VenmorphError
-from venmorph.io.tables import csv_line
+from venmorph.io.tables import Table
 from venmorph.tissue import somata
-from venmorph_app.commands import common
-from venmorph_app.commands.common import add_number, add_path, at_least
+from venmorph_app.commands import common, images
+from venmorph_app.commands.common import add_number, add_path
 
 
 def add_to(subparsers: common.Subparsers) -> None:
-    actions = subparsers.add_parser("somata", help="find the somata in a volume").add_subparsers(
-        required=True, metavar="ACTION"
+    actions = subparsers.add_parser(
+        "somata", help="find the somata in a section or a volume"
+    ).add_subparsers(required=True, metavar="ACTION")
+    locate = actions.add_parser("locate", help="print each soma's centre and shape as CSV")
+    locate.add_argument(
+        "volume", type=Path, help="TIFF, a folder of planes, OME-Zarr, .npy, PNG or JPEG"
     )
-    locate = actions.add_parser("locate", help="print the centres as CSV")
-    locate.add_argument("volume", type=Path, help="3D TIFF, OME-Zarr or .npy")
     add_number(locate, "--diameter", 0.1, somata.DIAMETER_UM, "of a typical soma, in µm")
-    add_number(locate, "--threshold", 0.0, somata.THRESHOLD, "the least score")
+    add_number(locate, "--threshold", 0.0, None, "the least score (default: from the image)")
     add_path(
         locate,
         "--model",
         "PATH",
-        "from `somata train`; it replaces the diameter, threshold and --dark",
+        "from `somata train`; it replaces the threshold and --dark",
     )
-    add_number(locate, "--block", 16, somata.BLOCK_VOXELS, "in voxels")
+    add_number(
+        locate,
+        "--block",
+        16,
+        None,
+        f"in voxels (default {somata.BLOCK_VOXELS}, or {somata.BLOCK_PIXELS} in a section)",
+    )
     locate.add_argument(
         "--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the volume's path"
     )
-    add_path(locate, "--out", "CSV")
     locate.set_defaults(run=run_locate)
+
+    measure = actions.add_parser("measure", help="the same, from a label image")
+    measure.add_argument("labels", type=Path, help="as Cellpose, StarDist or QuPath write it")
+    measure.set_defaults(run=run_measure)
+    for parser in (locate, measure):
+        add_path(parser, "--out", "CSV", "or .xlsx")
 
     train = actions.add_parser("train", help="learn from centre points")
     train.add_argument("volumes", nargs="+", type=Path, metavar="VOLUME")
@@ -70,15 +84,8 @@ def add_to(subparsers: common.Subparsers) -> None:
     )
     evaluate.set_defaults(run=run_evaluate)
 
-    for parser in (locate, train, evaluate):
-        parser.add_argument(
-            "--voxel-size",
-            type=_zyx,
-            required=parser is not evaluate,
-            metavar="Z,Y,X",
-            help="in µm",
-        )
-        add_number(parser, "--channel", 0, None)
+    for parser in (locate, measure, train, evaluate):
+        images.add_to(parser)
     for parser in (locate, train):
         parser.add_argument(
             "--dark", action="store_true", help="the somata are darker than the tissue"
@@ -89,40 +96,60 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 
 def _zyx(text: str) -> Floats:
-    try:
-        z, y, x = map(at_least(0.001), text.split(","))
-    except (ValueError, argparse.ArgumentTypeError):
-        raise argparse.ArgumentTypeError(
-            "must be three positive numbers, such as 2,1.6,1.6"
-        ) from None
-    return np.array([z, y, x])
+    if len(sizes := images.lengths(text)) != 3:
+        raise argparse.ArgumentTypeError("must be three positive numbers, such as 20,50,50")
+    return sizes
 
 
 def run_locate(args: argparse.Namespace) -> int:
-    extras.require("somata")
+    volume = images.volume(args, args.volume)
     from venmorph.tissue.somata.detector import Detector
     from venmorph.tissue.somata.locate import locate
-    from venmorph.tissue.somata.volumes import Volume
 
-    if args.out and args.out.suffix.lower() in (".npy", ".tif", ".tiff"):
-        raise VenmorphError("--out is the CSV to write, not a volume.")
-    if args.model:
-        detector = Detector.load(args.model, args.voxel_size)
-    elif not 1 <= args.diameter / args.voxel_size.min() <= 200:
+    _check_out(args.out)
+    size = volume.voxel_size(args.voxel_size)
+    if not 1 <= args.diameter / size.min() <= 200:
         raise VenmorphError(
             "A soma must be 1 to 200 voxels wide. Give --diameter and --voxel-size in µm."
         )
+    if args.model and volume.is_section:
+        raise VenmorphError("A trained model reads volumes, and this is a section.")
+    if args.model:
+        detector = replace(Detector.load(args.model, size), diameter_um=args.diameter)
     else:
-        detector = Detector.plain(args.voxel_size, args.diameter, args.dark, args.threshold)
+        is_dark = args.dark or (None if volume.is_colour else False)
+        detector = Detector.plain(size, args.diameter, is_dark, args.threshold)
     with _cluster(args.cluster):
-        found = locate(Volume(args.volume.absolute(), args.channel), detector, args.block)
-    rows = (f"{z:.2f},{y:.2f},{x:.2f},{score:.4f}\n" for z, y, x, score in found)
-    text = csv_line([*somata.AXES, "score"]) + "".join(rows)
-    if args.out:
-        args.out.write_text(text, encoding="utf-8")
-    else:
-        print(text, end="")
+        _write(locate(volume, detector, args.block), args.out)
     return 0
+
+
+def run_measure(args: argparse.Namespace) -> int:
+    labels = images.volume(args, args.labels, is_labels=True)
+    from venmorph.tissue.somata.shapes import shapes_of_labels
+
+    _check_out(args.out)
+    _write(shapes_of_labels(labels, labels.voxel_size(args.voxel_size)), args.out)
+    return 0
+
+
+def _check_out(path: Path | None) -> None:
+    from venmorph.tissue.somata.image_files import ENDINGS
+
+    if path and path.suffix.lower() in ENDINGS:
+        raise VenmorphError("--out is the table to write, not an image.")
+
+
+def _write(columns: dict[str, Floats], path: Path | None) -> None:
+    rounded = (
+        (values.round(4 if key == "score" else 2) + 0).tolist() for key, values in columns.items()
+    )
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*rounded, strict=True))
+    table = Table(list(columns), rows)
+    if path and path.suffix.lower() != ".xlsx":
+        path.write_text("".join(table.csv_lines()), encoding="utf-8")
+    else:
+        common.print_or_save(table, path)
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Any]:
@@ -138,15 +165,17 @@ def run_train(args: argparse.Namespace) -> int:
     extras.require("somata", "train")
     from venmorph.tissue.somata.centres import with_centres
     from venmorph.tissue.somata.training import train_detector
-    from venmorph.tissue.somata.volumes import Volume
 
-    examples = with_centres([Volume(path, args.channel) for path in args.volumes], args.centres)
+    examples = with_centres([images.volume(args, path) for path in args.volumes], args.centres)
+    size, *others = (volume.voxel_size(args.voxel_size) for volume, _ in examples)
+    if not np.allclose(others or size, size, rtol=0.05):
+        raise VenmorphError("The volumes state different voxel sizes. Resample them to one.")
     if args.out.exists() and any(args.out.iterdir()):
         raise VenmorphError(f"{args.out} is not empty. Choose a new folder.")
     args.out.mkdir(parents=True, exist_ok=True)
     detector, score = train_detector(
         examples,
-        args.voxel_size,
+        size,
         is_dark=args.dark,
         tolerance=args.tolerance,
         n_steps=args.steps,
@@ -173,9 +202,9 @@ def run_evaluate(args: argparse.Namespace) -> int:
         tolerance=args.tolerance,
         voxel_size=args.voxel_size,
         border=args.border,
-        volume=args.volume and Volume(args.volume, args.channel),
+        volume=args.volume and images.volume(args, args.volume),
         stereology=args.regions
-        and Stereology(Volume(args.regions), args.frame, args.grid, args.seed),
+        and Stereology(Volume(args.regions, is_labels=True), args.frame, args.grid, args.seed),
     )
     print(json.dumps(report, indent=1))
     return 0

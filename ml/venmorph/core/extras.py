@@ -7,7 +7,7 @@ from venmorph.errors import VenmorphError
 _MODULES = {
     "fit": ("c50py", "pyearth", "stochtree"),
     "train": ("onnx", "optuna", "torch"),
-    "somata": ("dask", "distributed", "tifffile", "zarr"),
+    "somata": ("dask", "distributed", "imagecodecs", "skimage", "tifffile", "zarr"),
 }
 
 

@@ -39,7 +39,8 @@ MEASUREMENTS = {
     "warnings": checks.warnings_on_the_corpus,
     "repairs": repairs.on_real_cells,
     "layers": tissue.layers,
-    "somata": tissue.somata,
+    "xray": tissue.xray,
+    "rat": tissue.rat_spindles,
     **manual.TABLES,
 }
 

@@ -3,7 +3,7 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,14 +13,15 @@ from venmorph.io.sheets import load_sheet
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.evaluation import evaluate
 from venmorph.tissue.layers.model import Features, LayerModel
+from venmorph.tissue.layers.spindles import SpindleRule, Spindles
 from venmorph.tissue.somata.detector import Detector
-from venmorph.tissue.somata.matching import Score, tally
 
 if TYPE_CHECKING:
     from venmorph.tissue.somata.volumes import Volume
 
-_VOXEL_SIZES = {"train": np.array([1.75, 1.6, 1.6]), "test": np.array([2.0, 1.6, 1.6])}
-_TOLERANCE_UM = 7.5
+Example = tuple["Volume", Floats]
+VOXEL_SIZES = {"train": np.array([1.75, 1.6, 1.6]), "test": np.array([2.0, 1.6, 1.6])}
+TOLERANCE_UM = 7.5
 _LAYER_SETS = (
     "human_h01_neurons",
     "rat_s1_nissl",
@@ -30,12 +31,12 @@ _LAYER_SETS = (
 )
 
 
-def embryos(data: Path, split: str, folder: Path) -> list[tuple["Volume", Floats]]:
+def embryos(data: Path, split: str, folder: Path) -> list[Example]:
     """BBBC050's volumes, unpacked into a folder, with their centres in micrometres."""
     from venmorph.tissue.somata.volumes import Volume
 
     sheet = load_sheet(data / "somata" / "bbbc050_centres.csv", ["split", "volume", "z", "y", "x"])
-    centres = np.column_stack([sheet.numbers(axis) for axis in "zyx"]) * _VOXEL_SIZES[split]
+    centres = np.column_stack([sheet.numbers(axis) for axis in "zyx"]) * VOXEL_SIZES[split]
     in_split, owners = np.array(sheet.text("split")) == split, np.array(sheet.text("volume"))
     examples = []
     with np.load(data / "somata" / f"bbbc050_{split}_volumes.npz") as volumes:
@@ -45,34 +46,56 @@ def embryos(data: Path, split: str, folder: Path) -> list[tuple["Volume", Floats
     return examples
 
 
-def embryo_score(examples: list[tuple["Volume", Floats]], trained: Detector | None) -> Score:
-    """Pooled over the test volumes, with no border left out."""
+def xray_scores(data: Path, folder: Path) -> dict[str, dict[str, Any]]:
+    """`--dark` alone, against each label map. `ratio` is our median volume over the map's."""
+    from venmorph.tissue.somata.evaluation import evaluate as evaluate_centres
     from venmorph.tissue.somata.locate import locate
+    from venmorph.tissue.somata.shapes import shapes_of_labels
+    from venmorph.tissue.somata.volumes import Volume
 
-    voxel_size = _VOXEL_SIZES["test"]
-    detector = replace(trained, voxel_size=voxel_size) if trained else Detector.plain(voxel_size)
-    tallies = (tally(locate(v, detector)[:, :3], truth, _TOLERANCE_UM) for v, truth in examples)
-    return Score.of(*np.sum(list(tallies), axis=0))
-
-
-def somata(data: Path) -> str:
-    from venmorph.tissue.somata.training import train_detector
-
-    with tempfile.TemporaryDirectory() as folder:
-        train, test = (embryos(data, split, Path(folder)) for split in ("train", "test"))
-        trained, _ = train_detector(train, _VOXEL_SIZES["train"], tolerance=_TOLERANCE_UM)
-        scores = {"No model": embryo_score(test, None), "U-Net": embryo_score(test, trained)}
-    return table(
-        ["Detector", "True nuclei", "Precision", "Recall", "F1"],
-        (
-            [
-                name,
-                s.true_positives + s.false_negatives,
-                *(f"{x:.3f}" for x in (s.precision, s.recall, s.f1)),
-            ]
-            for name, s in scores.items()
-        ),
+    with np.load(data / "somata" / "xbrain_v2.npz") as arrays:
+        paths = {name: folder / f"{name}.npy" for name in arrays}
+        for name, path in paths.items():
+            np.save(path, arrays[name])
+    size, sheet = np.full(3, 0.65), folder / "found.csv"
+    found = locate(Volume(paths.pop("image")), Detector.plain(size, is_dark=True))
+    np.savetxt(
+        sheet, np.transpose(list(found.values())), "%g", ",", header=",".join(found), comments=""
     )
+    return {
+        name: evaluate_centres(sheet, path, tolerance=TOLERANCE_UM, voxel_size=size)
+        | {"ratio": np.median(found["volume_um3"]) / np.median(labelled["volume_um3"])}
+        for name, path in paths.items()
+        for labelled in [shapes_of_labels(Volume(path), size)]
+    }
+
+
+def xray(data: Path) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        scores = xray_scores(data, Path(folder))
+    rows = (
+        [
+            name,
+            s["true_positives"] + s["false_negatives"],
+            *(f"{s[key]:.2f}" for key in ("precision", "recall", "f1", "ratio")),
+        ]
+        for name, s in scores.items()
+    )
+    return table(
+        ["Label map", "Cells", "Precision", "Recall", "F1", "Our median volume over theirs"], rows
+    )
+
+
+def rat_spindles(data: Path) -> str:
+    cells = CellTable.read(data / "layers" / "rat_s1_nissl.csv.gz")
+    called, rows = cells.ratings()["layer"], []
+    for least in (SpindleRule().min_elongation, 2.0):
+        found = Spindles.of(cells, called, SpindleRule(min_elongation=least)).is_large_and_elongated
+        parts = (found, found[called == "L5"])
+        rows.append(
+            [least, *(f"{p.sum():.0f} of {len(p):,} ({100 * p.mean():.2f} %)" for p in parts)]
+        )
+    return table(["Least elongation", "Large and elongated, all layers", "In layer 5"], rows)
 
 
 def layers(data: Path) -> str:

@@ -38,7 +38,7 @@ def rater_agreement(ratings: Ratings) -> list[RaterAgreement]:
     for a, b in combinations(ratings, 2):
         if (both := (ratings[a] != "") & (ratings[b] != "")).any():
             first, second = ratings[a][both], ratings[b][both]
-            kappa, equal = cohen_kappa(first.tolist(), second.tolist()), first == second
+            kappa, equal = cohen_kappa(first.tolist(), second.tolist()).mean, first == second
             about = {"n_cells": len(equal), "share_equal": equal.mean(), "cohen_kappa": kappa}
             found.append(RaterAgreement(raters=(a, b), **about))
     return found

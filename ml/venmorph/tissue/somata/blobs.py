@@ -33,17 +33,20 @@ class BlobFilter:
         reach: Ints = blur + 2 * self._half_box(voxel_size) + 1
         return reach
 
-    def centres(self, image: Floats, voxel_size: Floats) -> Floats:
-        """Rows of z, y, x in voxels and the response there."""
+    def response(self, image: Floats, voxel_size: Floats) -> Floats:
+        in_voxels = (np.array(image.shape) > 1) / voxel_size
         narrow, wide = (
-            ndimage.gaussian_filter(image, sigma / voxel_size, mode="reflect", truncate=_TRUNCATE)
+            ndimage.gaussian_filter(image, sigma * in_voxels, mode="reflect", truncate=_TRUNCATE)
             for sigma in (self.sigma, self.sigma * self.ratio)
         )
-        response = narrow - wide
+        return np.asarray(narrow - wide)
+
+    def peaks(self, response: Floats, voxel_size: Floats) -> Floats:
+        """Rows of z, y, x in voxels and the response there."""
         box = 2 * self._half_box(voxel_size) + 1
         is_peak = (response == ndimage.maximum_filter(response, box)) & (response > self.threshold)
         # A soma that lies exactly between voxels has equal peaks. The last of them stands for it.
-        order = np.cumsum(is_peak, dtype=np.int32).reshape(image.shape) * is_peak
+        order = np.cumsum(is_peak, dtype=np.int32).reshape(response.shape) * is_peak
         peaks = np.argwhere(is_peak & (order == ndimage.maximum_filter(order, box)))
         return np.column_stack([peaks + _offsets(response, peaks), response[tuple(peaks.T)]])
 

@@ -1,5 +1,6 @@
 """Sheets of soma centres."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,17 @@ from venmorph.core.types import Floats
 from venmorph.errors import ReadError
 from venmorph.io.sheets import Sheet, load_sheet
 from venmorph.tissue.somata import AXES
+from venmorph.tissue.somata.image_files import ENDINGS
 from venmorph.tissue.somata.volumes import Volume
 
 
 def points_of(sheet: Sheet) -> Floats:
-    return np.column_stack([sheet.numbers(axis) for axis in AXES])
+    """A section's sheet may leave out z."""
+    return np.column_stack([sheet.numbers(a) if a in sheet else np.zeros(len(sheet)) for a in AXES])
+
+
+def centres_in(columns: Mapping[str, Floats]) -> Floats:
+    return np.column_stack([columns[axis] for axis in AXES])
 
 
 def with_centres(volumes: list[Volume], path: Path) -> list[tuple[Volume, Floats]]:
@@ -31,6 +38,6 @@ def with_centres(volumes: list[Volume], path: Path) -> list[tuple[Volume, Floats
 
 def _plain(name: str) -> str:
     plain = Path(name).name.casefold()
-    for ending in (".npy", ".tif", ".tiff", ".zarr", ".ome"):
+    for ending in ENDINGS:
         plain = plain.removesuffix(ending)
     return plain

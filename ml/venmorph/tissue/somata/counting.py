@@ -1,15 +1,14 @@
-"""Centres from label images, and counts for each region."""
+"""Counts and densities for each region."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from venmorph.core.types import Floats, Ints, Mask, Record
-from venmorph.errors import ReadError, VenmorphError
-from venmorph.tissue.somata import BLOCK_VOXELS
-from venmorph.tissue.somata.volumes import Volume, box
+from venmorph.core.types import Floats, Mask, Record
+from venmorph.errors import VenmorphError
+from venmorph.tissue.somata.shapes import label_blocks
+from venmorph.tissue.somata.volumes import Volume
 
 
 class Stereology(NamedTuple):
@@ -34,20 +33,6 @@ class RegionCount(Record):
     fractionator_per_mm3: float
 
 
-def centres_of_labels(labels: Volume, voxel_size: Floats) -> Floats:
-    """The centroid of each object, as StarDist and Cellpose write them; 0 is background."""
-    sums: dict[int, Floats] = {}
-    for start, block in _label_blocks(labels):
-        voxels = np.argwhere(block)
-        names, which = np.unique(block[block != 0], return_inverse=True)
-        totals = np.column_stack([np.bincount(which, w) for w in (*(voxels + start).T, None)])
-        for name, total in zip(names.tolist(), totals, strict=True):
-            sums[name] = sums.get(name, 0) + total
-    table = np.array(list(sums.values())).reshape(-1, 4)
-    centres: Floats = table[:, :3] / table[:, 3:] * voxel_size
-    return centres
-
-
 def in_counting_frames(points: Floats, frame: Floats, grid: Floats, seed: int) -> Mask:
     """Which points lie in the boxes of a regular grid that starts at a random place.
 
@@ -62,6 +47,8 @@ def count_regions(
 ) -> list[RegionCount]:
     """The optical fractionator counts the true centres in the frames, and scales up."""
     regions, frame, grid, seed = stereology
+    if regions.is_section:
+        raise VenmorphError("The optical fractionator needs a volume, and this is a section.")
     if (frame > grid).any():
         raise VenmorphError("A counting frame must fit within the grid's spacing.")
     points = {
@@ -71,7 +58,7 @@ def count_regions(
     }
     counts: dict[str, Counter[int]] = {name: Counter() for name in (*points, "voxels")}
     voxels_of = {name: np.floor(xyz / voxel_size + 0.5).astype(int) for name, xyz in points.items()}
-    for start, block in _label_blocks(regions):
+    for start, block in label_blocks(regions):
         names, sizes = np.unique(block, return_counts=True)
         counts["voxels"].update(dict(zip(names.tolist(), sizes.tolist(), strict=True)))
         for name, voxels in voxels_of.items():
@@ -94,13 +81,3 @@ def count_regions(
             )
         )
     return rows
-
-
-def _label_blocks(labels: Volume) -> Iterator[tuple[Ints, Ints]]:
-    for start, stop in labels.blocks(BLOCK_VOXELS):
-        block = labels.read(box(start, stop))
-        if block.dtype == bool or not np.array_equal(block, np.round(block)):
-            raise ReadError(
-                f"{labels.path.name} is not a label image: each object needs its own whole number."
-            )
-        yield start, block.astype(np.int64)

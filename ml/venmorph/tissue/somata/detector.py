@@ -9,13 +9,14 @@ import onnxruntime
 
 from venmorph.core.types import Floats, Ints, Record
 from venmorph.errors import ModelError
-from venmorph.tissue.somata import DIAMETER_UM, THRESHOLD
+from venmorph.tissue.somata import DIAMETER_UM
 from venmorph.tissue.somata.blobs import BlobFilter
 
 # The U-Net halves its input twice, and one output voxel sees this far.
 UNET_GRID, UNET_REACH = 4, 28
 _ABOUT, _NETWORK = "somata.json", "unet.onnx"
 _MAX_VOXEL_MISMATCH = 1.3
+_LEAST_SCORE = 0.03
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,11 @@ class Brightness:
     noise: float
 
     @classmethod
-    def of(cls, sample: Floats, is_dark: bool) -> Self:
+    def of(cls, sample: Floats, is_dark: bool | None) -> Self:
+        """With None, the somata are on the side where the values have the longer tail."""
+        if is_dark is None:
+            low, middle, high = np.nanpercentile(sample, [1, 50, 99])
+            is_dark = middle - low > high - middle
         sign = -1 if is_dark else 1
         values = sign * sample[np.isfinite(sample)].astype(float)
         low, middle, high, top = (
@@ -55,21 +60,23 @@ class _About(Record):
 class Detector:
     blobs: BlobFilter
     voxel_size: Floats
-    is_dark: bool = False
+    is_dark: bool | None = False
     network: bytes | None = None
+    diameter_um: float = DIAMETER_UM
+    takes_threshold_from_image: bool = False
 
     @classmethod
     def plain(
         cls,
         voxel_size: Floats,
         diameter_um: float = DIAMETER_UM,
-        is_dark: bool = False,
-        threshold: float = THRESHOLD,
+        is_dark: bool | None = False,
+        threshold: float | None = None,
     ) -> Self:
         """Difference of Gaussians alone, a little narrower than the soma to part touching ones."""
-        return cls(
-            BlobFilter(diameter_um / 4.5, 1.6, diameter_um / 3.5, threshold), voxel_size, is_dark
-        )
+        least = _LEAST_SCORE if threshold is None else threshold
+        blobs = BlobFilter(diameter_um / 4.5, 1.6, diameter_um / 3.5, least)
+        return cls(blobs, voxel_size, is_dark, None, diameter_um, threshold is None)
 
     @classmethod
     def load(cls, folder: Path, voxel_size: Floats) -> Self:
@@ -93,7 +100,9 @@ class Detector:
 
     def save(self, folder: Path) -> None:
         about = _About(
-            voxel_size_um=self.voxel_size.tolist(), is_dark=self.is_dark, blobs=asdict(self.blobs)
+            voxel_size_um=self.voxel_size.tolist(),
+            is_dark=bool(self.is_dark),
+            blobs=asdict(self.blobs),
         )
         (folder / _NETWORK).write_bytes(self.network or b"")
         (folder / _ABOUT).write_text(about.model_dump_json(indent=1) + "\n", encoding="utf-8")
@@ -115,14 +124,24 @@ class Detector:
         spots: Floats = session.run(None, {"image": padded[None, None]})[0][0, 0]
         return spots[tuple(map(slice, image.shape))]
 
-    def centres(self, block: Floats, brightness: Brightness) -> Floats:
-        """Rows of z, y, x in voxels and a score."""
-        found = self.blobs.centres(self.spots(brightness.apply(block)), self.voxel_size)
+    def peaks(self, block: Floats, brightness: Brightness) -> tuple[Floats, Floats]:
+        """Rows of z, y, x in voxels and a score; and the filter's response."""
+        response = self.blobs.response(self.spots(brightness.apply(block)), self.voxel_size)
+        found = self.blobs.peaks(response, self.voxel_size)
         if self.network is not None:
-            return found
+            return found, response
         # Blurring divides white noise by this. Without the floor, an empty volume is full of cells.
-        widths = np.maximum(self.blobs.sigma / self.voxel_size, 0.3)
-        kept: Floats = found[
-            found[:, 3] > 4 * brightness.noise / np.sqrt(8 * np.pi**1.5 * widths.prod())
-        ]
-        return kept
+        widths = np.maximum(self.blobs.sigma / self.voxel_size, 0.3)[np.array(block.shape) > 1]
+        return found[
+            found[:, 3] > 4 * brightness.noise / np.sqrt((2 * np.pi**0.5 * widths).prod())
+        ], response
+
+    def least_score(self, scores: Floats, responses: Floats) -> float:
+        """Four deviations of the tissue's texture, but no more than half a clear soma's score.
+
+        Where somata are packed, they are most of that texture themselves.
+        """
+        if not (self.takes_threshold_from_image and len(scores)):
+            return 0.0
+        deviation = 1.4826 * np.median(np.abs(responses))
+        return float(min(4 * deviation, np.percentile(scores, 90) / 2))

@@ -1,64 +1,137 @@
-"""Run a detector over a volume in overlapping blocks, on Dask."""
+"""Run a detector over a section or a volume in overlapping blocks, on Dask."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from dask.base import compute
 from dask.delayed import delayed
+from skimage.transform import downscale_local_mean
 
-from venmorph.core.types import Floats, Ints
-from venmorph.tissue.somata import BLOCK_VOXELS
+from venmorph.core.types import Floats, Ints, Mask
+from venmorph.tissue.somata import AXES
 from venmorph.tissue.somata.detector import UNET_GRID, Brightness, Detector
+from venmorph.tissue.somata.outlines import REACH, outline
+from venmorph.tissue.somata.shapes import Columns, Ellipsoids, at_the_edge
 from venmorph.tissue.somata.volumes import Volume, box
 
+T = TypeVar("T")
 _SAMPLE_VOXELS = 500_000
+# Outlines are found with about this many voxels across a soma, in a volume and in a section.
+_VOXELS_ACROSS = 12, 24
 
 
-def locate(volume: Volume, detector: Detector, block_size: int = BLOCK_VOXELS) -> Floats:
-    """Rows of z, y, x in micrometres from the first voxel's centre, and a score.
+def locate(volume: Volume, detector: Detector, block_size: int | None = None) -> Columns:
+    """Each soma's place in µm from the first voxel's centre, its score and its shape.
 
     The work goes to a `distributed.Client` if one is open, and else to this machine's threads.
     """
-    size = -(-block_size // UNET_GRID) * UNET_GRID
+    size = block_size and -(-block_size // UNET_GRID) * UNET_GRID
     brightness = measure_brightness(volume, detector.is_dark, size)
     shared = delayed(detector, traverse=False)  # Sent once, not with every block.
-    found = np.vstack(_on_blocks(_centres_in, volume, size, shared, brightness))
-    found[:, :3] *= detector.voxel_size
-    return found[np.lexsort(found[:, 2::-1].round(2).T)]
-
-
-def measure_brightness(volume: Volume, is_dark: bool, block_size: int = BLOCK_VOXELS) -> Brightness:
-    """From a regular sample of voxels, which is the same whatever the blocks."""
-    stride = int(np.ceil((np.prod(volume.shape, dtype=float) / _SAMPLE_VOXELS) ** (1 / 3)))
-    return Brightness.of(
-        np.concatenate(_on_blocks(_sample_in, volume, block_size, stride)), is_dark
+    peaks, texture = map(
+        np.concatenate, zip(*_on_blocks(_peaks_in, volume, size, shared, brightness), strict=True)
     )
+    peaks = peaks[peaks[:, 3] > detector.least_score(peaks[:, 3], texture)]
+    peaks = peaks[np.lexsort(peaks[:, 2::-1].round(2).T)]
+    tasks = (
+        delayed(_somata_in)(volume, *block, shared, brightness, near)
+        for block in volume.blocks(size)
+        for near in [peaks[_is_within(peaks, *_with_margin(volume, *block, detector))]]
+    )
+    parts = compute(*tasks)
+    found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    order = np.lexsort([found[axis].round(2) for axis in AXES[::-1]])
+    return {key: found[key][order] for key in dict.fromkeys([*AXES, "score", *found])}
+
+
+def measure_brightness(
+    volume: Volume, is_dark: bool | None, block_size: int | None = None
+) -> Brightness:
+    """From a regular sample of voxels, which is the same whatever the blocks."""
+    return Brightness.of(np.concatenate(_on_blocks(_sample_in, volume, block_size)), is_dark)
 
 
 def _on_blocks(
-    work: Callable[..., Floats], volume: Volume, size: int, *arguments: Any
-) -> list[Floats]:
-    tasks: Iterable[Any] = (
-        delayed(work)(volume, *block, *arguments) for block in volume.blocks(size)
+    work: Callable[..., T], volume: Volume, size: int | None, *arguments: Any
+) -> list[T]:
+    return list(
+        compute(*(delayed(work)(volume, *block, *arguments) for block in volume.blocks(size)))
     )
-    return list(compute(*tasks))
 
 
-def _sample_in(volume: Volume, start: Ints, stop: Ints, stride: int) -> Floats:
+def _sampled(volume: Volume, start: Ints, block: Floats) -> Floats:
+    n_axes = 3 - volume.is_section
+    stride = int(np.ceil((np.prod(volume.shape, dtype=float) / _SAMPLE_VOXELS) ** (1 / n_axes)))
     z, y, x = -start % stride
-    return volume.read(box(start, stop))[z::stride, y::stride, x::stride].flatten()
+    return block[z::stride, y::stride, x::stride].flatten()
 
 
-def _centres_in(
+def _sample_in(volume: Volume, start: Ints, stop: Ints) -> Floats:
+    return _sampled(volume, start, volume.read(box(start, stop)))
+
+
+def _is_within(places: Floats, start: Ints, stop: Ints) -> Mask:
+    voxel = np.floor(places[:, :3] + 0.5)
+    return np.asarray(((voxel >= start) & (voxel < stop)).all(axis=1))
+
+
+def _peaks_in(
     volume: Volume, start: Ints, stop: Ints, detector: Detector, brightness: Brightness
-) -> Floats:
+) -> tuple[Floats, Floats]:
+    """Rows of z, y, x in voxels and a score; and a sample of the filter's response."""
     low, high = (
         np.maximum(start - detector.overlap, 0),
         np.minimum(stop + detector.overlap, volume.shape),
     )
-    found = detector.centres(volume.read(box(low, high)), brightness)
+    found, response = detector.peaks(volume.read(box(low, high)), brightness)
     found[:, :3] += low
-    voxel = np.floor(found[:, :3] + 0.5)
-    in_block: Floats = found[((voxel >= start) & (voxel < stop)).all(axis=1)]
-    return in_block
+    own = response[box(start - low, stop - low)]
+    return found[_is_within(found, start, stop)], _sampled(volume, start, own)
+
+
+def _binning(volume: Volume, detector: Detector) -> Ints:
+    across = detector.diameter_um / detector.voxel_size / _VOXELS_ACROSS[volume.is_section]
+    return np.asarray(np.clip(across.round(), 1, np.maximum(np.array(volume.shape) // 4, 1)), int)
+
+
+def _with_margin(volume: Volume, start: Ints, stop: Ints, detector: Detector) -> tuple[Ints, Ints]:
+    """A block with all that its somata may reach, in whole bins."""
+    bins = _binning(volume, detector)
+    margin = np.ceil((REACH + 1) * detector.diameter_um / detector.voxel_size).astype(int)
+    low, high = np.maximum(start - margin, 0), stop + margin
+    return low // bins * bins, np.minimum(high // bins * bins, volume.shape)
+
+
+def _somata_in(
+    volume: Volume,
+    start: Ints,
+    stop: Ints,
+    detector: Detector,
+    brightness: Brightness,
+    peaks: Floats,
+) -> Columns:
+    """Those whose peaks' middle lies in the block."""
+    bins, axes = _binning(volume, detector), slice(int(volume.is_section), 3)
+    low, high = _with_margin(volume, start, stop, detector)
+    size, n = detector.voxel_size * bins, len(peaks)
+    soma_of_peak, owner, voxels = np.arange(n), np.empty(0, int), np.empty((0, 3), int)
+    if n:
+        image = brightness.apply(volume.read(box(low, low + (high - low) // bins * bins)))
+        image = downscale_local_mean(image, tuple(bins))[0 if volume.is_section else slice(None)]
+        places = ((peaks[:, :3] - low + 0.5) / bins - 0.5)[:, axes]
+        found = outline(image, places, size[axes], detector.diameter_um, detector.network is None)
+        soma_of_peak, owner = found.soma_of_peak, found.soma_of_voxel
+        voxels = np.pad(found.voxels, [(0, 0), (axes.start, 0)]) + low // bins
+    points = ((voxels + 0.5) * bins - 0.5) * detector.voxel_size
+    is_cut = np.isin(np.arange(n), owner[at_the_edge(voxels, np.array(volume.shape) // bins)])
+    shapes = Ellipsoids.of(points[:, axes], owner, n)
+    columns, of_peaks = shapes.columns(size, is_cut), Ellipsoids.of(peaks[:, :3], soma_of_peak, n)
+    # A U-Net's peak is the centre. The filter's may lie near an end, or beside a pale nucleus.
+    by_outline = (shapes.fullness(size) > 0.95) & (detector.network is None)
+    for axis, at in zip(AXES, (of_peaks.centre * detector.voxel_size).T, strict=True):
+        columns[axis] = np.where(by_outline, columns[axis], at)
+    columns["score"] = np.zeros(n)
+    np.maximum.at(columns["score"], soma_of_peak, peaks[:, 3])
+    is_own = (of_peaks.n_voxels > 0) & _is_within(of_peaks.centre, start, stop)
+    return {key: values[is_own] for key, values in columns.items()}

@@ -20,6 +20,13 @@ log = logging.getLogger(__name__)
 _TUNING_SHARE = 5
 
 
+def split(n_volumes: int, seed: int) -> tuple[list[int], list[int]]:
+    """Those that train, and those that tune."""
+    order = np.random.default_rng(seed).permutation(n_volumes).tolist()
+    n_tuning = n_volumes // _TUNING_SHARE
+    return order[n_tuning:], order[:n_tuning] or order
+
+
 def train_detector(
     examples: list[tuple[Volume, Floats]],
     voxel_size: Floats,
@@ -36,15 +43,19 @@ def train_detector(
     do both. The score is that of the tuning, so it flatters.
     """
     for volume, centres in examples:
+        if volume.is_section:
+            raise ReadError(
+                f"{volume.path.name} is a section, and the U-Net learns from volumes. For "
+                "sections, "
+                "use no model, or measure the labels of Cellpose, StarDist or QuPath."
+            )
         if ((centres < -voxel_size) | (centres > voxel_size * volume.shape)).any():
             raise ReadError(
                 f"Some centres lie outside {volume.path.name}. "
                 "Check the voxel size, and that the order is z, y, x."
             )
     images = [measure_brightness(volume, is_dark).apply(volume.read()) for volume, _ in examples]
-    order = np.random.default_rng(seed).permutation(len(examples)).tolist()
-    n_tuning = len(order) // _TUNING_SHARE
-    tuning, training = order[:n_tuning] or order, order[n_tuning:]
+    training, tuning = split(len(examples), seed)
 
     centres_in_voxels = [examples[i][1] / voxel_size for i in training]
     network = train_unet(
@@ -57,8 +68,9 @@ def train_detector(
 
     def score(blobs: BlobFilter) -> Score:
         tallies = [
-            tally(blobs.centres(spots, voxel_size)[:, :3] * voxel_size, truth, tolerance)
+            tally(peaks[:, :3] * voxel_size, truth, tolerance)
             for spots, truth in maps
+            for peaks in [blobs.peaks(blobs.response(spots, voxel_size), voxel_size)]
         ]
         return Score.of(*np.sum(tallies, axis=0))
 

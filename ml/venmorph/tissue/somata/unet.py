@@ -112,20 +112,25 @@ def train_unet(
 
 
 def _patch(image: Floats, centres: Floats, voxel_size: Floats, rng: Generator) -> Floats:
-    """An image and its target, mostly near a soma, turned, mirrored and stretched at random."""
+    patch, near = augmented(image, centres, voxel_size, rng)
+    return np.stack([patch, gaussian_spots(patch.shape, near, voxel_size)]).astype(np.float32)
+
+
+def augmented(
+    image: Floats, centres: Floats, voxel_size: Floats, rng: Generator, size: int = _PATCH
+) -> tuple[Floats, Floats]:
+    """A cube and its centres in voxels: mostly near a soma, turned, mirrored and stretched."""
     middle = rng.uniform(0, image.shape)
     if len(centres) and rng.random() < 0.8:
-        middle = rng.choice(centres) + rng.uniform(-_PATCH / 2.5, _PATCH / 2.5, 3)
+        middle = rng.choice(centres) + rng.uniform(-size / 2.5, size / 2.5, 3)
     # Objectives differ most in how far they smear a soma along Z.
     stretch = np.exp(rng.uniform(-0.1, 0.2) + np.array([rng.uniform(-0.4, 0.1), 0, 0]))
     turn = Rotation.from_rotvec([rng.uniform(0, 2 * np.pi), 0, 0]).as_matrix()
     to_image = turn * rng.choice([-1, 1], 3) / stretch * voxel_size / voxel_size[:, None]
-    corner = middle - to_image @ np.full(3, _PATCH / 2)
-    patch = ndimage.affine_transform(image, to_image, corner, (_PATCH,) * 3, order=1)
+    corner = middle - to_image @ np.full(3, size / 2)
+    patch = ndimage.affine_transform(image, to_image, corner, (size,) * 3, order=1)
     moved = np.linalg.solve(to_image, (centres - corner).T).T
-    near = moved[(np.abs(moved - _PATCH / 2) < _PATCH).all(axis=1)]
-    target = gaussian_spots(patch.shape, near, voxel_size)
-    return np.stack([_as_imaged_elsewhere(patch, rng), target]).astype(np.float32)
+    return _as_imaged_elsewhere(patch, rng), moved[(np.abs(moved - size / 2) < size).all(axis=1)]
 
 
 def _as_imaged_elsewhere(patch: Floats, rng: Generator) -> Floats:

@@ -1,4 +1,4 @@
-"""Volumes on disk, read a block at a time."""
+"""Sections and volumes on disk, read a block at a time. A section is a volume of one plane."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,100 +9,169 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
-import zarr
 from numpy.typing import NDArray
+from PIL.Image import DecompressionBombError
 
-from venmorph.core.types import Ints
+from venmorph.core.types import Floats, Ints
 from venmorph.errors import ReadError
+from venmorph.tissue.somata import BLOCK_PIXELS, BLOCK_VOXELS
+from venmorph.tissue.somata.image_files import ImageFile, opened
 
 Box = tuple[slice, ...]
+# Up to a few entries are channels, and more than many are planes, whatever the axis is called.
+_FEW, _MANY = 4, 8
+_FAULTS = (
+    OSError,
+    ValueError,
+    LookupError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    DecompressionBombError,
+)
 
 
 @dataclass(frozen=True)
 class Volume:
-    """A 3D TIFF, OME-Zarr or .npy file, as z, y, x. It holds no data, so workers can be sent it."""
+    """An image file as z, y, x. It holds no data, so workers can be sent it."""
 
     path: Path
     channel: int | None = None
+    axes: str | None = None
+    """Such as "czyx", in place of what the file says. Axes of length one may be left out."""
+    is_labels: bool = False
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
-        with self._opened() as (array, axes):
-            return tuple(int(array.shape[axes.index(axis)]) for axis in "zyx")
+        with self._opened() as (file, axes):
+            return tuple(int(file.array.shape[axes.index(a)]) if a in axes else 1 for a in "zyx")
 
-    def read(self, box: Box = (slice(None),) * 3) -> NDArray[Any]:
-        with self._opened() as (array, axes):
-            chosen: dict[str, slice | int] = dict(zip("zyx", box, strict=True))
-            index = tuple(
-                chosen.get(axis, (self.channel or 0) * (n > 1))
-                for axis, n in zip(axes, array.shape, strict=True)
+    @property
+    def is_section(self) -> bool:
+        return self.shape[0] == 1
+
+    @cached_property
+    def is_colour(self) -> bool:
+        with self._opened() as (_, axes):
+            return "s" in axes
+
+    def voxel_size(self, given: Floats | None = None) -> Floats:
+        """In µm: as given for z, y, x, or for y, x, or for all; or else as the file states it."""
+        if given is None:
+            with self._opened() as (file, _):
+                given = np.array(
+                    [file.voxel_um.get(axis, 0.0) for axis in "zyx"[self.is_section :]]
+                )
+        if not (given > 0).all() or (len(given) == 2 and not self.is_section):
+            wanted = "Y,X" if self.is_section else "Z,Y,X"
+            raise ReadError(
+                f"The voxel size of {self.path.name} is not known. Give --voxel-size {wanted}."
             )
-            kept = [axis for axis in axes if axis in chosen]
-            return np.array(array[index]).transpose([kept.index(axis) for axis in "zyx"])
+        size = np.pad(given.astype(float), (3 - len(given), 0), "edge")
+        return np.append(size[1:].max(), size[1:]) if self.is_section else size
 
-    def blocks(self, size: int) -> Iterator[tuple[Ints, Ints]]:
+    def read(self, box: Box = (slice(None),) * 3, in_colour: bool = False) -> NDArray[Any]:
+        """A colour image is grey, unless `in_colour` keeps its parts as a last axis."""
+        with self._opened() as (file, axes):
+            chosen = dict(zip("zyx", box, strict=True)) | {"s": slice(3)}
+            index = tuple(chosen.get(axis, (self.channel or 0) * (axis == "c")) for axis in axes)
+            kept = [axis for axis in axes if axis in chosen]
+            block = np.array(file.array[index]).transpose(
+                [kept.index(a) for a in chosen if a in kept]
+            )
+        block = block if "z" in kept else block[None]
+        return block.mean(axis=-1, dtype=np.float32) if "s" in kept and not in_colour else block
+
+    def crop(
+        self, voxel_size: Floats, place_um: Floats, window_um: float
+    ) -> tuple[NDArray[Any], tuple[float, float, float, float]]:
+        """The plane through a place, to show; and its left, right, bottom and top in µm."""
+        middle, half = place_um / voxel_size, np.array([0, 1, 1]) * window_um / 2 / voxel_size
+        if ((middle < -1) | (middle > self.shape)).any():
+            raise ReadError(f"Some somata lie outside {self.path.name}. Is it their image?")
+        low, high = (
+            np.clip(np.round(middle + s * half), 0, np.array(self.shape) - 1).astype(int)
+            for s in (-1, 1)
+        )
+        pixels = self.read(box(low, high + 1), in_colour=True)[0]
+        (_, top, left), (_, bottom, right) = (low - 0.5) * voxel_size, (high + 0.5) * voxel_size
+        return pixels / (pixels.max() or 1), (left, right, bottom, top)
+
+    def blocks(self, size: int | None = None) -> Iterator[tuple[Ints, Ints]]:
         """The first voxel of each block, and one past its last."""
+        size = size or (BLOCK_PIXELS if self.is_section else BLOCK_VOXELS)
         for corner in itertools.product(*(range(0, n, size) for n in self.shape)):
             yield np.array(corner), np.minimum(np.array(corner) + size, self.shape)
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[Any, str]]:
+    def _opened(self) -> Iterator[tuple[ImageFile, str]]:
         # Opening afresh for each block lets a memory map give its pages back.
         try:
-            with _open(self.path) as (array, axes):
-                self._check(array, axes)
-                yield array, axes
-        except (OSError, ValueError, KeyError, IndexError, EOFError, RuntimeError) as error:
+            with opened(self.path, self.is_labels) as file:
+                yield file, self._settled_axes(file)
+        except _FAULTS as error:
             raise ReadError(
-                f"{self.path.name} is not a readable TIFF, OME-Zarr or .npy volume: {error}"
+                f"{self.path.name} is not a readable TIFF, OME-Zarr, .npy, PNG or JPEG image: "
+                f"{error}"
             ) from None
 
-    def _check(self, array: Any, axes: str) -> None:
-        sizes = dict(zip(axes, array.shape, strict=False))
-        others = [
-            n for axis, n in zip(axes, array.shape, strict=False) if axis not in "zyx" and n > 1
-        ]
-        is_3d = len(axes) == array.ndim and all(sizes.get(axis, 0) > 1 for axis in "zyx")
-        if not is_3d or len(others) > 1 or np.dtype(array.dtype).kind not in "buif":
+    def _settled_axes(self, file: ImageFile) -> str:
+        """A letter for each axis: z, y, x, c to choose from, s for colour, and - for length one."""
+        shape, name = tuple(file.array.shape), self.path.name
+        sizes = [n for n in shape if n > 1]
+        if (
+            len(file.axes) != len(shape)
+            or len(sizes) < 2
+            or np.dtype(file.array.dtype).kind not in "buif"
+        ):
+            raise ReadError(f"{name} is no section or volume of numbers: its shape is {shape}.")
+        stated = self.axes.lower() if self.axes else file.axes
+        if len(stated) == len(shape):
+            stated = "".join(axis for axis, n in zip(stated, shape, strict=True) if n > 1)
+        stated = stated if self.channel is None else stated.replace("s", "c")
+        axes = stated.replace("t", "c") if self.axes else self._guessed(stated, sizes)
+        if (
+            len(set(axes)) != len(sizes)
+            or len(axes) != len(sizes)
+            or not {*"yx"} <= {*axes} <= {*"zyxcs"}
+        ):
             raise ReadError(
-                f"{self.path.name} is not one 3D volume of numbers: its shape is {array.shape}."
+                f"{name} has the shape {shape}, and it is not clear which axis is which. "
+                "Name them with --axes, such as CZYX or ZCYX."
             )
-        n_channels = others[0] if others else 1
-        if (self.channel is None and others) or (self.channel or 0) >= n_channels:
+        if "s" in axes and self.is_labels:
             raise ReadError(
-                f"{self.path.name} has {n_channels} channels or time points. "
-                "Choose one with --channel, from 0."
+                f"{name} is a colour picture. Export labels with a number for each soma."
             )
+        n_channels = sizes[axes.index("c")] if "c" in axes else 1
+        if (self.channel is None and "c" in axes) or (self.channel or 0) >= n_channels:
+            raise ReadError(
+                f"{name} has {n_channels} channels or time points. Choose one with --channel, "
+                "from 0."
+            )
+        letters = iter(axes)
+        return "".join(next(letters) if n > 1 else "-" for n in shape)
+
+    def _guessed(self, stated: str, sizes: list[int]) -> str:
+        """Many programs name the axes by rote, or not at all. An axis in doubt stays a ?."""
+        extra = {i: sizes[i] for i, axis in enumerate(stated) if axis not in "yxs"}
+        by_length, settled = sorted(extra, key=extra.__getitem__), dict.fromkeys(extra, "?")
+        z = stated.find("z")
+        if len(extra) == 1:
+            ((i, n),) = extra.items()
+            is_chosen_from = self.channel is not None and (n <= _FEW or stated[i] == "c")
+            if i != z and (is_chosen_from or (stated[i] == "c" and n <= _MANY)):
+                settled[i] = "c" if n <= _FEW or is_chosen_from else "?"
+            else:
+                settled[i] = "z"
+        elif len(extra) == 2:
+            short, long = by_length
+            if z >= 0 and not (z == short and extra[short] <= _FEW < extra[long]):
+                settled = {i: "z" if i == z else "c" for i in extra}
+            elif z < 0 and extra[short] <= _FEW < extra[long]:
+                settled = {short: "c", long: "z"}
+        return "".join(settled.get(i, axis) for i, axis in enumerate(stated))
 
 
 def box(start: Ints, stop: Ints) -> Box:
     return tuple(map(slice, start.tolist(), stop.tolist()))
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[tuple[Any, str]]:
-    """The array, and a letter for each of its axes."""
-    if path.suffix.lower() == ".npy":
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-        yield array, "tczyx"[-array.ndim :]
-    elif path.is_dir():
-        yield _finest_level(zarr.open(path, mode="r"))
-    else:
-        with tifffile.TiffFile(path) as tiff, tiff.series[0].aszarr(level=0) as store:
-            axes = tiff.series[0].axes.lower()
-            # A plain stack does not say what its pages are.
-            unnamed = next((axis for axis in axes if axis in "qit"), "z")
-            yield zarr.open(store, mode="r"), axes if "z" in axes else axes.replace(unnamed, "z", 1)
-
-
-def _finest_level(node: Any) -> tuple[Any, str]:
-    if isinstance(node, zarr.Array):
-        return node, "tczyx"[-node.ndim :]
-    about = node.attrs.get("ome", node.attrs)
-    if "multiscales" not in about:
-        return _finest_level(node["0"])  # bioformats2raw keeps the first image one level down.
-    scales = about["multiscales"][0]
-    array = node[scales["datasets"][0]["path"]]
-    names = [axis["name"] if isinstance(axis, dict) else axis for axis in scales.get("axes", ())]
-    return array, "".join(name[0].lower() for name in names) or "tczyx"[-array.ndim :]
