@@ -66,6 +66,17 @@ def test_a_workbook_keeps_text_as_text_and_is_read_back():
     assert (sheet.rows, sheet.numbers("age").tolist()) == ([["=1+1", "7", "40.5"]], [40.5])
 
 
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    book = openpyxl.Workbook()
+    for row in (["Our cells"], ["File", "Donor"], ["a", "D1"], ["b"], ["c"], ["d", "D2"]):
+        book.active.append(row)
+    for merged in ("A1:B1", "B3:B4", "B6:B9", "E3:E4"):
+        book.active.merge_cells(merged)
+    book.save(file := io.BytesIO())
+    rows = read_sheet(file.getvalue(), "", ["file", "donor"]).rows
+    assert rows[:4] == [["a", "D1"], ["b", "D1"], ["c", ""], ["d", "D2"]]
+
+
 def test_a_workbook_with_a_cell_in_the_far_corner_is_refused():
     book = openpyxl.Workbook()
     book.active["XFD1048576"] = 1

@@ -9,7 +9,7 @@ from helpers import DATA, FORMS, needs_data, parse
 from venmorph.core.soma import Soma
 from venmorph.io import format_swc
 from venmorph.morphometry.morphometrics import QUANTITIES
-from venmorph.morphometry.sholl import sholl_profile
+from venmorph.morphometry.sholl import sholl_profiles
 from venmorph.synthetic import CELL_TYPES, grow
 from venmorph.training.study_table import StudyTable
 
@@ -91,8 +91,8 @@ def test_surface_and_volume_are_withheld_without_radii(name):
 
 
 def test_sholl_worked_by_hand():
-    radii, crossings = sholl_profile(parse(Y), step_um=4)
-    assert dict(zip(radii, crossings, strict=True)) == {4: 0, 8: 1, 12: 1, 16: 2, 20: 0}
+    crossings = sholl_profiles(parse(Y), step_um=4)["dendrite"]
+    assert crossings.tolist() == [0, 1, 1, 2, 0]  # At 4, 8, 12, 16 and 20 µm.
 
 
 def assert_agrees_with_neurom(path):

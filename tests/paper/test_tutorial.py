@@ -35,7 +35,8 @@ def test_the_tutorial_ends_in_a_figure_and_a_table(cli, tmp_path, monkeypatch):
         "Holm",
     ):
         assert phrase in report
-    assert len(names["verdicts"]) == 24 and set(names["compared"].tests.test) == {"ANCOVA"}
+    assert len(names["verdicts"]) == 24
+    assert set(names["compared"].tests.test) == {"ANCOVA", "ANCOVA with HC3 errors"}
 
 
 def test_the_methods_name_repairs_and_changed_thresholds(cli, tmp_path):

@@ -128,8 +128,14 @@ def test_drift_and_cut_apicals_in_real_cells():
     assert ["cut_apical" in codes(path) for path in (DATA / "cells").glob("1*.swc")] == [True] * 3
 
 
-def test_a_stem_that_was_resampled_from_the_somas_radius_is_flagged():
-    cone = "".join(
-        f"{33 + i} 3 {41 + 5 * i} 25 12 {8 - 0.6 * i} {32 + i if i else 1}\n" for i in range(12)
-    )
-    assert codes(parse(CLEAN + cone.encode())) == {"inflated_stems"}
+def test_stems_that_were_resampled_from_the_somas_radius_are_flagged():
+    cones = [
+        "".join(
+            f"{first + i} 3 {40 + x * (1 + 5 * i)} {25 + y * i} 12 {8 - 0.6 * i} "
+            f"{first + i - 1 if i else 1}\n"
+            for i in range(12)
+        ).encode()
+        for first, x, y in ((100, 1, 0), (200, -1, 0), (300, 1, 3), (400, -1, 3))
+    ]
+    assert "inflated_stems" not in codes(parse(CLEAN + cones[0]))  # One is the cell's own.
+    assert codes(parse(CLEAN + b"".join(cones))) == {"inflated_stems"}

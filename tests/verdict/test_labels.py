@@ -71,7 +71,7 @@ def test_cutting_a_vens_brush_off_adds_reasons():
     whole, damaged = classify_all([cell, cut])
     assert whole.review == () and damaged.classical_criteria == "not_assessable"
     assert damaged.review[0].startswith("No basal brush")
-    assert damaged.review[-1].startswith("cut_basal:")
+    assert damaged.review[-1].startswith("Cut or unfinished")
 
 
 def test_the_version_follows_the_rule(monkeypatch):
@@ -87,6 +87,6 @@ def test_a_somas_radius_spread_along_the_stems_makes_no_ven():
         cell = grow("bipolar_interneuron", (12, seed))
         ramp = cell.radius[0] * (1 - cell.path_distance / 120) * (cell.branch_order < 0.5)
         swollen = replace(cell, radius=np.maximum(cell.radius, ramp * ~cell.is_tip))
-        before, after = (venmorph.classify(c, heatmaps=False) for c in (cell, swollen))
-        assert "inflated_stems" in [flag.code for flag in after.qc]
-        assert after.label == before.label
+        result = venmorph.classify(swollen, heatmaps=False)
+        assert "inflated_stems" in [flag.code for flag in result.qc]
+        assert result.label != "von_economo" and result.review

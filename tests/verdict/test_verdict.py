@@ -110,7 +110,8 @@ def test_a_soma_is_replaced_only_by_the_limits_in_force():
 
 
 def test_a_warning_or_an_absurd_soma_sends_the_cell_to_review():
-    assert "z_drift" in " ".join(venmorph.classify(EXAMPLES / "synthetic_z_drift.swc").review)
+    (reason,) = venmorph.classify(EXAMPLES / "synthetic_z_drift.swc").review
+    assert reason.startswith("Out of line with the soma in Z")
     huge, none = (
         venmorph.classify(FORMS / name) for name in ("soma_huge.swc", "soma_zero_radius.swc")
     )

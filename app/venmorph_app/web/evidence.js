@@ -34,7 +34,7 @@ function heatmapsCard(result, views) {
     h("div.views", {}, Object.entries(views).map(([view, plain], i) => h("figure", {},
       h("div.stack", {}, h("img", { src: plain, alt: "" }), heat[i]),
       h("figcaption", {}, h("strong", {}, VIEW_NAMES[view]), hint(shares(view)))))),
-    hint(`Red speaks most ${forWhat(result)}. Each view is scaled to its own hottest place.`));
+    hint(`Red speaks most ${forWhat(result)}. Each view is scaled to its own hottest place.`, result.label === "von_economo" && " For a VEN this is weak evidence: go by the criteria below."));
 }
 
 function criteriaCard({ criteria, classical_criteria: overall }, drawing) {

@@ -18,12 +18,23 @@ def rows_of_sheets(data: bytes, source: str) -> Iterator[list[list[str]]]:
         _check_size(data, source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            yield [[_text(cell) for cell in row] for row in rows]
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+                _fill_down(rows, column, top, bottom)
+            yield rows
     except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError):
         raise ReadError(
             f"{source} is not a whole .xlsx workbook. Save it as one, or as CSV."
         ) from None
+
+
+def _fill_down(rows: list[list[str]], column: int, top: int, bottom: int) -> None:
+    """A donor or a group that is merged over several rows holds for each of them."""
+    for i in range(top, min(bottom, len(rows) - 1)):
+        if column >= len(rows[i]) or not rows[i][column] or rows[i + 1][column]:
+            return
+        rows[i + 1][column] = rows[i][column]
 
 
 def _text(cell: object) -> str:

@@ -11,7 +11,7 @@ from skimage.transform import downscale_local_mean
 from venmorph.core.types import Floats, Ints, Mask
 from venmorph.tissue.somata import AXES
 from venmorph.tissue.somata.detector import UNET_GRID, Brightness, Detector
-from venmorph.tissue.somata.outlines import REACH, outline
+from venmorph.tissue.somata.outlines import REACH, Outlines, outline
 from venmorph.tissue.somata.shapes import Columns, Ellipsoids, at_the_edge
 from venmorph.tissue.somata.volumes import Volume, box
 
@@ -115,14 +115,14 @@ def _somata_in(
     bins, axes = _binning(volume, detector), slice(int(volume.is_section), 3)
     low, high = _with_margin(volume, start, stop, detector)
     size, n = detector.voxel_size * bins, len(peaks)
-    soma_of_peak, owner, voxels = np.arange(n), np.empty(0, int), np.empty((0, 3), int)
+    found = Outlines(np.arange(0), np.empty((0, 3 - axes.start), int), np.arange(0))
     if n:
-        image = brightness.apply(volume.read(box(low, low + (high - low) // bins * bins)))
+        image = brightness.apply(volume.read(box(low, high - (high - low) % bins)))
         image = downscale_local_mean(image, tuple(bins))[0 if volume.is_section else slice(None)]
         places = ((peaks[:, :3] - low + 0.5) / bins - 0.5)[:, axes]
         found = outline(image, places, size[axes], detector.diameter_um, detector.network is None)
-        soma_of_peak, owner = found.soma_of_peak, found.soma_of_voxel
-        voxels = np.pad(found.voxels, [(0, 0), (axes.start, 0)]) + low // bins
+    soma_of_peak, owner = found.soma_of_peak, found.soma_of_voxel
+    voxels = np.pad(found.voxels, [(0, 0), (axes.start, 0)]) + low // bins
     points = ((voxels + 0.5) * bins - 0.5) * detector.voxel_size
     is_cut = np.isin(np.arange(n), owner[at_the_edge(voxels, np.array(volume.shape) // bins)])
     shapes = Ellipsoids.of(points[:, axes], owner, n)

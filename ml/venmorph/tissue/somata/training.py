@@ -57,7 +57,7 @@ def train_detector(
     images = [measure_brightness(volume, is_dark).apply(volume.read()) for volume, _ in examples]
     training, tuning = split(len(examples), seed)
 
-    centres_in_voxels = [examples[i][1] / voxel_size for i in training]
+    centres_in_voxels: list[Floats] = [examples[i][1] / voxel_size for i in training]
     network = train_unet(
         [images[i] for i in training], centres_in_voxels, voxel_size, n_steps, seed
     )
