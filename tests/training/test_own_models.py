@@ -11,7 +11,7 @@ from servers import Server
 from venmorph.core import edits
 from venmorph.io import format_swc
 from venmorph.synthetic import grow
-from venmorph.training.dataset import LabelledCells
+from venmorph.training.dataset import LabelledCells, load_cells
 from venmorph.training.folds import folds_of
 from venmorph.training.grown import MIX, features_of, grown, pictures_of
 from venmorph.training.metrics import score
@@ -48,7 +48,8 @@ def test_three_classes_train_evaluate_and_serve(cli, tmp_path):
     assert "trained on all of these cells" in evaluation["notes"][0]
     more = labelled_folder(tmp_path / "more", 12)
     evaluation = json.loads(cli("evaluate", more, "--model", model, "--format", "json")[1])
-    assert evaluation["n_cells"] == 9 and "Left out 27 cells" in evaluation["notes"][0]
+    left_out = f"Left out {len(load_cells(cells))} cells that the model was trained on"
+    assert evaluation["n_cells"] == 9 and left_out in evaluation["notes"][0]
     new = ("new.swc", format_swc(grow("ven_few_stems", 99)).encode())
     with Server(tmp_path / "data", model=model) as server:
         result = server.post("/classify", new).json()

@@ -123,9 +123,8 @@ def agreement_with_experts(mean_rank: dict[str, float], experts: Sheet) -> Summa
     rho, p = _spearman(
         np.array([np.mean(o) for o in orders.values()]), np.array([mean_rank[n] for n in orders])
     )
-    kappa = (
-        fleiss_kappa([list(map(str, o)) for o in orders.values()]) if "rater" in experts else None
-    )
+    ratings = [list(map(str, o)) for o in orders.values()]
+    kappa = fleiss_kappa(ratings).mean if "rater" in experts else None
     return {
         "n_variables": len(orders),
         "spearman": rho,

@@ -37,14 +37,16 @@ def grown_rows() -> tuple[Floats, Names, Names]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--out", type=Path, default=SHIPPED)
+    args = parser.parse_args()
+    data, out = args.data, args.out
 
     examples = [(cell, examples_of(cell, i)) for i, cell in enumerate(corpus_cells(data))]
-    fit_apical_model(x for _, of_cell in examples for x in of_cell).save(SHIPPED / APICAL_MODEL)
+    fit_apical_model(x for _, of_cell in examples for x in of_cell).save(out / APICAL_MODEL)
     real = np.array([prepare(cell.neuron).features for cell, of_cell in examples if of_cell])
     rows = of_table(StudyTable.in_folder(data / "study"))
     manifest = finish_folder(
-        SHIPPED,
+        out,
         fit_table_models(*grown_rows(), SEED),
         RULE,
         real,
