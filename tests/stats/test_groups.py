@@ -40,6 +40,14 @@ def means(cells):
     return cells.groupby(["group", "donor", "sex"], as_index=False)[[SIZE, "age", "depth"]].mean()
 
 
+def test_a_covariate_with_a_unit_is_a_number_and_mixed_units_are_refused():
+    plain, in_years = study(), study().assign(age=lambda cells: cells.age.astype(str) + " y")
+    assert one_test(in_years, adjust="age").p == one_test(plain, adjust="age").p
+    in_years.loc[in_years.donor == "D0", "age"] = "18 months"
+    with pytest.raises(ReadError, match="'18 months' must be a number"):
+        one_test(in_years, adjust="age")
+
+
 def test_welchs_test_and_its_effect_size():
     found, donors = one_test(study()), means(study())
     a, b = (donors[donors.group == name][SIZE] for name in "ab")

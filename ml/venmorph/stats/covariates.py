@@ -1,5 +1,6 @@
 """What else is known of the compared cells' donors: described, and as numbers to adjust for."""
 
+import re
 from collections import Counter
 from itertools import combinations
 from statistics import fmean
@@ -15,6 +16,7 @@ from venmorph.stats.design import Design
 
 _CATEGORIES = ("region", "layer", "stain", "sex")
 _NUMBERS = ("age", "post_mortem_delay")
+_WITH_UNIT = re.compile(r"(\d+(?:[.,]\d+)?)\s?([^\W\d]+|%)")
 
 
 def described_columns(design: Design) -> list[str]:
@@ -28,7 +30,7 @@ def described_columns(design: Design) -> list[str]:
 
 def describe(design: Design, group: str, column: str) -> str:
     """Each donor counts once for each value that they have."""
-    texts = design.sheet.text(column)
+    texts = _without_unit(design, column)
     values = [
         text for _, text in dict.fromkeys((m.donor, texts[m.row]) for m in design.compared(group))
     ]
@@ -76,13 +78,15 @@ def to_adjust_for(design: Design) -> Floats:
     for column in design.plan.adjust:
         values, key = np.full((len(sheet), 1), np.nan), column_key(column)
         if column in sheet:
-            texts = sheet.text(column)
+            texts = _without_unit(design, column)
             known = {
                 m.row: texts[m.row].casefold() for m in members if not is_missing(texts[m.row])
             }
-            is_number = column not in _CATEGORIES and 2 * sum(
-                map(looks_numeric, known.values())
-            ) > len(known)
+            n_numbers = sum(
+                looks_numeric(text) or (column in _NUMBERS and bool(_WITH_UNIT.fullmatch(text)))
+                for text in known.values()
+            )
+            is_number = column not in _CATEGORIES and 2 * n_numbers > len(known)
             kinds = [] if is_number else sorted(set(known.values()))
             values = np.full((len(sheet), len(kinds) or 1), np.nan)
             for row, text in known.items():
@@ -100,6 +104,15 @@ def to_adjust_for(design: Design) -> Floats:
             )
         columns.append(values)
     return np.hstack([np.empty((len(sheet), 0)), *columns])
+
+
+def _without_unit(design: Design, column: str) -> list[str]:
+    """Values such as "54 y" are numbers, if the column has only that one unit."""
+    texts = design.sheet.text(column)
+    matches = [_WITH_UNIT.fullmatch(text) for text in texts]
+    if column in _CATEGORIES or len({match[2].casefold() for match in matches if match}) != 1:
+        return texts
+    return [match[1] if match else text for match, text in zip(matches, texts, strict=True)]
 
 
 def _number(text: str) -> float:
