@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Generic
 
 from tqdm import tqdm
 
+from venmorph.core.flags import count
 from venmorph.core.neuron import Neuron
 from venmorph.core.parallel import in_processes
 from venmorph.errors import VenmorphError
@@ -96,7 +97,7 @@ def find_files(args: argparse.Namespace) -> list[Entry]:
     listing = Listing.of(args.paths)
     if listing.skipped:
         some = ", ".join(map(printable, listing.skipped[:3]))
-        note(f"Passed over {len(listing.skipped)} that are not {TITLES}, such as {some}")
+        note(f"Passed over {count(len(listing.skipped), 'file')} of another kind, such as {some}")
     if not listing.entries:
         raise VenmorphError(f"Found no {TITLES} file.")
     return listing.entries

@@ -11,7 +11,7 @@ APPLICATION = "venmorph"
 # Each name is that of a queue and of its workflow. A batch that fails is tried again cell by cell,
 # one at a time, so that a file that is the cause takes no other down with it.
 BATCHES, SUSPECTS = "batches", "suspects"
-# A workflow costs about a quarter of a cell. More cells in one would keep a new job waiting.
+# Enough to keep every process busy between polls. More would keep a new job waiting.
 BATCH_CELLS = 12
 
 

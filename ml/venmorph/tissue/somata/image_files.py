@@ -42,15 +42,16 @@ def opened(path: Path, is_labels: bool) -> Iterator[ImageFile]:
         with _tiff(path) as file:
             yield file
     elif planes := [p for p in path.glob("[!.]*") if p.suffix.lower() in TIFF_ENDINGS]:
-        with _tiff(planes[0]) as first, tifffile.TiffSequence(planes, sort=_in_order) as stack:
+        planes.sort(key=_in_order)
+        with _tiff(planes[0]) as first, tifffile.TiffSequence(planes, sort=False) as stack:
             yield ImageFile(zarr.open(stack.aszarr(), mode="r"), "z" + first.axes, first.voxel_um)
     else:
         yield _finest_level(zarr.open(path, mode="r"))
 
 
-def _in_order(names: list[Any]) -> list[Any]:
+def _in_order(plane: Path) -> str:
     """Plane 2 comes before plane 10."""
-    return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), str(name)))
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), plane.name)
 
 
 def _unnamed(array: Any) -> ImageFile:

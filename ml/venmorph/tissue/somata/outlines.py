@@ -130,7 +130,7 @@ def _bodies(depth: Floats, voxel_size: Floats) -> Ints:
         if level >= _NECK * lower - voxel_size.min() / 4:
             joined.merge(a, b)
             height[joined[a]] = higher
-    return np.take([joined[basin] for basin in range(n + 1)], basins.astype(int))
+    return np.asarray(np.take([joined[basin] for basin in range(n + 1)], basins))
 
 
 def _shared_out(points: Floats, owner: Ints, clump: Ints, voxel_size: Floats) -> tuple[Ints, Mask]:
