@@ -54,11 +54,9 @@ def test_a_bright_field_section_in_any_blocks(cli, tmp_path):
     assert table(cli("somata", "locate", path, "--block", 200)).values == pytest.approx(
         table(whole).values, abs=0.011
     )
-    (tmp_path / "found.csv").write_text(whole[1])
+    cli("somata", "locate", path, "--out", found := tmp_path / "found.xlsx")
     pd.DataFrame(truth[:, :2], columns=["y_um", "x_um"]).to_csv(tmp_path / "truth.csv")
-    report = cli(
-        "somata", "evaluate", tmp_path / "found.csv", tmp_path / "truth.csv", "--volume", path
-    )
+    report = cli("somata", "evaluate", found, tmp_path / "truth.csv", "--volume", path)
     assert json.loads(report[1])["f1"] > 0.95
 
 

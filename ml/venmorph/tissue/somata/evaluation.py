@@ -15,7 +15,7 @@ from venmorph.tissue.somata.matching import Score, tally
 from venmorph.tissue.somata.shapes import shapes_of_labels
 from venmorph.tissue.somata.volumes import Volume
 
-_SHEETS = (".csv", ".tsv", ".txt", ".gz")
+_SHEETS = (".csv", ".tsv", ".txt", ".gz", ".xlsx")
 
 
 def evaluate(
