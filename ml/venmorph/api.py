@@ -11,6 +11,7 @@ from venmorph.models.folder import Models, load_models
 from venmorph.morphometry.lmeasure import lmeasure
 from venmorph.morphometry.morphometrics import morphometrics
 from venmorph.qc import Thresholds
+from venmorph.qc.size import is_misscaled
 from venmorph.render.heatmap import to_data_uri
 from venmorph.repair import REPAIRS, Repair, mend
 from venmorph.repair.log import header_for
@@ -151,7 +152,6 @@ def repair(
     if any(flag.code == "multiple_somata" for flag in given.repairs):
         raise ReadError("The file holds several cells, and repair would keep one. Split it first.")
     mended, changes = mend(given, repairs, thresholds or Thresholds(), options.z_shrinkage)
-    swc = format_swc(mended, header_for(given, changes))
 
     def state_of(cell: Source) -> State:
         result = classify(cell, thresholds=thresholds, models=models, heatmaps=False)
@@ -166,7 +166,9 @@ def repair(
         from venmorph.render.faults import repair_png  # matplotlib is slow to import.
 
         drawn = to_data_uri(repair_png(given, mended, changes))
-    before, after = state_of(given), state_of(Upload("repaired.swc", swc.encode()))
+    before = state_of(given)
+    swc = format_swc(mended, header_for(given, changes, not is_misscaled(before.qc)))
+    after = state_of(Upload("repaired.swc", swc.encode()))
     return Repaired(
         name=name or name_of(source),
         changes=changes,

@@ -6,6 +6,15 @@ VON_ECONOMO = "von_economo"
 PYRAMIDAL = "pyramidal"
 OTHER = "other"
 UNDETERMINED = "undetermined"
+LABELS = (VON_ECONOMO, PYRAMIDAL, OTHER, UNDETERMINED)
+_ALSO_WRITTEN = {"ven": VON_ECONOMO, "voneconomo": VON_ECONOMO, "pyr": PYRAMIDAL}
+
+
+def label_meant(text: str) -> str:
+    """Our label for "VEN" or "Pyramidal cell". Any other text is a label of the user's own."""
+    key = re.sub(r"[\s_-]+", "_", text.strip().casefold())
+    key = re.sub(r"(_neuron|_cell)?s?$", "", key, count=1)
+    return _ALSO_WRITTEN.get(key, key if key in LABELS else text)
 
 
 def words(key: str) -> str:

@@ -52,11 +52,8 @@ def test_folders_and_zips_on_all_cores_keep_their_order_and_their_errors(cli, tm
         mode="json", exclude={"heatmaps"}
     )
     assert results[3]["error"]["line"] == 1 and "cannot be opened" in results[-1]["error"]["detail"]
-    assert sorted(p.name for p in tmp_path.rglob("*_soma.png")) == [
-        "a-2_soma.png",
-        "a-3_soma.png",
-        "a_soma.png",
-    ]
+    pictures = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*_soma.png")}
+    assert pictures == {"out/a_soma.png", "out/deep/a_soma.png", "out/a-2_soma.png"}
 
 
 def test_names_stay_text_in_csv_and_in_the_terminal(cli, tmp_path):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import venmorph
-from helpers import CLEAN, DATA, EXAMPLES, PYRAMIDAL, VEN, needs_data, zipped
+from helpers import CLEAN, DATA, EXAMPLES, FORMS, PYRAMIDAL, VEN, needs_data, zipped
 from venmorph import Upload, VenmorphError
 
 # An apical stem of 30 µm forks into 40 and 50 µm. An axon leaves the basal stem half way.
@@ -155,3 +155,18 @@ def test_a_job_gives_the_commands_tables_and_figures(cli, server, tmp_path):
     assert "paired" in server.post(f"{job}/compare", sheet).json()["detail"]
     first = server.post(f"{job}/compare?paired=true", sheet).json()["groups"][0]
     assert (first["n_overruled"], first["estimates"]["ven_share"]["mean"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "cause"),
+    [
+        ("units_nm.swc", "implausible_scale", "unit"),
+        ("two_cells.swc", "multiple_somata", "2 somata"),
+    ],
+)
+def test_no_table_gives_the_numbers_of_a_misread_file_without_a_word(cli, name, code, cause):
+    for per in ("cell", "stem", "branch", "order"):
+        assert venmorph.measure_all(FORMS / name, per).qc.str.contains(code).all()
+    status, table, errors = cli("sholl", FORMS / name)
+    assert (status, len(table.splitlines())) == (1, 1)
+    assert cause in errors

@@ -3,7 +3,11 @@ import shlex
 
 import pandas as pd
 
-from helpers import EXAMPLES, ROOT
+import venmorph
+from helpers import EXAMPLES, ROOT, VEN
+from servers import Server
+
+CELLS = [EXAMPLES / "synthetic_ven.swc", EXAMPLES / "synthetic_pyramidal.swc"]
 
 
 def test_the_tutorial_ends_in_a_figure_and_a_table(cli, tmp_path, monkeypatch):
@@ -45,3 +49,35 @@ def test_the_methods_name_repairs_and_changed_thresholds(cli, tmp_path):
     report = (tmp_path / "report.html").read_text()
     assert "repaired 1 file (stems moved back to the soma in Z in 1)" in report
     assert "except z_jump_um = 20" in report
+
+
+def test_a_sheets_label_holds_in_all_of_a_report(tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(
+        f"file,donor,group,reviewed_label\n{CELLS[0].name},a,x,Pyramidal\n{CELLS[1].name},b,y,"
+    )
+    venmorph.report(CELLS, tmp_path / "report.html", sheet=sheet)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "2 in all: 2 pyramidal." in page
+    assert "pyramidal (n = 2)" in page
+
+
+def test_a_figure_of_groups_names_what_it_leaves_out(cli, tmp_path):
+    (sheet := tmp_path / "sheet.csv").write_text(f"file,donor,group\n{CELLS[0].name},a,x")
+    command = ("plot", *CELLS, "--kind", "sholl", "--sheet", sheet, "--out", tmp_path / "a.svg")
+    assert f"not in the sheet: {CELLS[1].name}" in cli(*command)[2]
+    status, _, errors = cli(*command, "--exclude", "cut_apicl")
+    assert (status, "Perhaps cut_apical?" in errors) == (2, True)
+
+
+def test_a_jobs_report_gives_the_thresholds_that_its_cells_were_checked_with(tmp_path):
+    with Server(tmp_path, qc__z_jump_um=20) as server:
+        server.results(job := server.submit(("a.swc", VEN), ("b.swc", VEN)))
+    with Server(tmp_path) as server:
+        assert "except z_jump_um = 20." in server.http.get(f"{job}/report.html").text
+        server.http.post(f"{job}/cells/1/read-again").raise_for_status()
+        server.results(job)
+        assert "the default thresholds." in server.http.get(f"{job}/cells/1/report.html").text
+        mixed = server.http.get(f"{job}/report.html").text
+    assert "No one set of quality thresholds" in mixed
+    assert "z_jump_um" not in mixed

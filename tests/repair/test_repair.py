@@ -3,10 +3,11 @@ import io
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import venmorph
-from helpers import CLEAN, DATA, FORMS, PYRAMIDAL, codes, needs_data, outline, parse
+from helpers import CLEAN, DATA, FORMS, PYRAMIDAL, codes, needs_data, outline, parse, zipped
 from venmorph.synthetic import grow
 from venmorph.training.real_cells import other_labs_cells
 from venmorph.validation.repairs import is_flagged, put_in_and_repaired
@@ -137,3 +138,32 @@ def test_faults_put_into_real_cells_are_taken_out():
     tasks = enumerate(cell for cell in cells[:25] if not is_flagged(cell))
     flagged, mended = np.mean(list(map(put_in_and_repaired, tasks)), axis=0).T
     assert flagged.min() >= 0.9 and mended[:3].mean() >= 0.95
+
+
+def test_a_file_in_another_unit_is_left_as_it_is_until_the_unit_is_given():
+    drifted = venmorph.read(FORMS / "z_drift_one_stem.swc", venmorph.ReadOptions(units=1000))
+    untouched = repaired(drifted)
+    assert untouched.changes == ()
+    assert "micrometers" not in untouched.swc
+    mended = venmorph.repair(drifted, options=venmorph.ReadOptions(units="nm"), picture=False)
+    assert [change.repair for change in mended.changes] == ["z_drift"]
+
+
+def test_the_sheet_of_the_originals_fits_the_repaired_cells(cli, tmp_path):
+    names = ["case/1.asc", "control/1.swc", "control/1-2.swc", "case/Mu\u0308ller (ACC) #3.swc"]
+    for name in names:
+        (path := tmp_path / "cells" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes((FORMS / "asc_clean.asc").read_bytes() if "asc" in name else PYRAMIDAL)
+    assert cli("repair", tmp_path / "cells", "--out", tmp_path / "out")[0] == 0
+    measured = venmorph.measure_all(tmp_path / "out")
+    assert set(measured.file_name) == {name.replace(".asc", ".swc") for name in names}
+    sheet = pd.DataFrame({"file": names, "donor": list("abcd"), "group": list("xyyx")})
+    assert [group.n_cells for group in venmorph.compare(measured, sheet).data.groups] == [2, 2]
+
+
+def test_no_name_in_an_archive_leads_out_of_the_folder(cli, tmp_path):
+    names = ["../../a.swc", "/b/a.swc", "c:\\d\\a.swc", "e/../a.swc"]
+    (tmp_path / "cells.zip").write_bytes(zipped((name, CLEAN) for name in names))
+    cli("repair", tmp_path / "cells.zip", "--out", out := tmp_path / "deep" / "down" / "out")
+    written = {path.relative_to(out).as_posix() for path in tmp_path.rglob("*.swc")}
+    assert written == {"a.swc", "b/a.swc", "c_/d/a.swc", "e/a.swc"}

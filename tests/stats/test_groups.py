@@ -228,3 +228,22 @@ def test_the_command_names_the_option_for_shared_donors(cli, tmp_path):
     study(paired=True).to_csv(path := tmp_path / "cells.csv", index=False)
     code, _, errors = cli("compare", path, path)
     assert code == 2 and "--paired" in errors
+
+
+def test_a_label_in_the_sheet_counts_however_it_is_spelt():
+    cells = study()
+    typed = ["VEN", "von Economo neuron", "vens", "Pyramidal cell", "n/a", "VEN?"]
+    sheet = cells.assign(reviewed_label=typed + [""] * (len(cells) - len(typed)))
+    found = venmorph.compare(cells, sheet).data
+    assert found.groups[0].labels == {"von_economo": 3, "pyramidal": 14, "VEN?": 1}
+    assert found.groups[0].n_overruled == 4
+    assert found.groups[0].estimates["ven_share"].mean == pytest.approx(1 / 6)
+    assert "In the share of VENs, these labels count as no VEN: 'VEN?' (1)." in found.notes
+    assert venmorph.compare(cells, sheet, label="VEN").data.groups[0].n_cells == 3
+
+
+@pytest.mark.parametrize("label", ["", "spindle"])
+def test_there_is_no_share_of_vens_without_our_labels_for_all_cells(label):
+    cells = study().assign(label=label)
+    sheet = cells.assign(reviewed_label=["" if label else "VEN"] + [""] * (len(cells) - 1))
+    assert list(venmorph.compare(cells, sheet).data.measures) == [SIZE]

@@ -37,7 +37,7 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     entries = common.find_files(args)
-    pictures = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
+    pictures = common.OutputFolder.for_cells(args.out, entries) if args.out else None
     results = _on_server(args, entries) if args.server else _here(args, entries)
     width = min(max(len(entry.name) for entry in entries) + 3 * args.split, 60)
     n_refused = 0

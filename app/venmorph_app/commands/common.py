@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic
+from typing import TYPE_CHECKING, Generic, Self
 
 from tqdm import tqdm
 
@@ -17,7 +17,7 @@ from venmorph.errors import VenmorphError
 from venmorph.io import ReadOptions
 from venmorph.io.archives import Entry, Listing, Loader
 from venmorph.io.batch import Refusal, Result, Task
-from venmorph.io.file_names import printable, safe_stem
+from venmorph.io.file_names import printable, safe_folders, safe_stem
 from venmorph.io.formats import TITLES
 from venmorph.io.tables import Table
 from venmorph.qc import Thresholds
@@ -189,18 +189,26 @@ def note(text: str) -> None:
 class OutputFolder:
     """Writes each cell's files under a name of its own, and never over an input."""
 
-    def __init__(self, folder: Path, inputs: Iterable[object]) -> None:
+    def __init__(self, folder: Path, inputs: Iterable[object], keeps_folders: bool = False) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
+        self._folder, self._keeps_folders = folder, keeps_folders
         self._taken = {_identity(path) for path in set(inputs) if isinstance(path, Path)} - {None}
+
+    @classmethod
+    def for_cells(cls, folder: Path, entries: list[Entry]) -> Self:
+        """Where files share a name, all keep their folders, so that the user's sheet still fits."""
+        stems = {safe_stem(entry.name).casefold() for entry in entries}
+        return cls(folder, (entry.path for entry in entries), len(stems) < len(entries))
 
     def write(self, name: str, files: dict[str, bytes]) -> list[Path]:
         """`files` maps each ending, such as "_soma.png", to its content."""
+        folder = self._folder.joinpath(*safe_folders(name) if self._keeps_folders else ())
+        folder.mkdir(parents=True, exist_ok=True)
         stem, copy = safe_stem(name), 1
-        paths = [self._folder / f"{stem}{ending}" for ending in files]
+        paths = [folder / f"{stem}{ending}" for ending in files]
         while any(_identity(path) in self._taken for path in paths):
             copy += 1
-            paths = [self._folder / f"{stem}-{copy}{ending}" for ending in files]
+            paths = [folder / f"{stem}-{copy}{ending}" for ending in files]
         for path, content in zip(paths, files.values(), strict=True):
             path.write_bytes(content)
             self._taken.add(_identity(path))

@@ -45,7 +45,7 @@ def run_plot(args: argparse.Namespace) -> int:
 
     wanted = Plot(args.kind, args.step, common.thresholds(args))
     cells = common.Accepted(args, wanted.part_of)
-    figure = wanted.figure(cells, *grouping.sheet_and_plan(args))
+    figure = wanted.figure(cells, *grouping.sheet_and_plan(args), tell=common.note)
     args.out.write_bytes(saved(figure, args.out.suffix[1:].lower()))
     return cells.exit_code
 

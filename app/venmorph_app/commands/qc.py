@@ -35,7 +35,7 @@ def add_to(subparsers: common.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     entries = common.find_files(args)
-    folder = common.OutputFolder(args.out, (e.path for e in entries)) if args.out else None
+    folder = common.OutputFolder.for_cells(args.out, entries) if args.out else None
     tally: Counter[str] = Counter()
     work = partial(_check, common.thresholds(args), bool(folder))
     for outcome in common.for_each_cell(args, entries, work):

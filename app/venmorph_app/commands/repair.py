@@ -22,19 +22,11 @@ from venmorph_app.commands.common import add_path, emit
 from venmorph_app.settings import Settings
 
 _COMPARED = ("label", "p_von_economo", "dendrite_length_um", "total_length_um")
+_OF_A_CHANGE = "repair size_um change node tree x_um y_um z_um"
 _COLUMNS = [
-    *[
-        "file_name",
-        "written_as",
-        "repair",
-        "size_um",
-        "change",
-        "node",
-        "tree",
-        "x_um",
-        "y_um",
-        "z_um",
-    ],
+    "file_name",
+    "written_as",
+    *_OF_A_CHANGE.split(),
     *(f"{key}_{when}" for key in (*_COMPARED, "warnings") for when in ("before", "after")),
     "error",
 ]
@@ -58,7 +50,7 @@ def add_to(subparsers: common.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     entries, model = common.find_files(args), args.model or Settings().model
     load_models(model)  # A faulty folder is one error, not one for each file.
-    folder = common.OutputFolder(args.out, (entry.path for entry in entries))
+    folder = common.OutputFolder.for_cells(args.out, entries)
     chosen = [name for name in REPAIRS if name in (args.only or REPAIRS)]
     # Repair undoes the shrinkage itself, so that the log and "before" show it.
     stretch, args.z_shrinkage = ReadOptions(z_shrinkage=args.z_shrinkage), 1
@@ -70,7 +62,8 @@ def run(args: argparse.Namespace) -> int:
             continue
         picture = {"_repair.png": from_data_uri(outcome.picture)} if outcome.picture else {}
         written = folder.write(outcome.name, {".swc": outcome.swc.encode()} | picture)[0]
-        rows += (dict(zip(_COLUMNS, row, strict=True)) for row in _rows(outcome, written.name))
+        as_name = written.relative_to(args.out).as_posix()
+        rows += (dict(zip(_COLUMNS, row, strict=True)) for row in _rows(outcome, as_name))
         emit(_report(outcome, written))
     log = Table(_COLUMNS, rows)
     emit(

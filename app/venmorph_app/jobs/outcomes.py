@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from venmorph.io.batch import Refusal
+from venmorph.qc import Thresholds
 from venmorph.results import Classification
 
 
@@ -19,7 +20,7 @@ class Stored:
         return str(self.in_cells["brief"].get("label", "refused"))
 
 
-def stored_form(outcome: Classification | Refusal) -> Stored:
+def stored_form(outcome: Classification | Refusal, thresholds: Thresholds | None = None) -> Stored:
     result = zlib.compress(outcome.model_dump_json(exclude={"heatmaps"}).encode())
     if isinstance(outcome, Refusal):
         about = {"state": "failed", "brief": {"error": outcome.cause}}
@@ -28,6 +29,7 @@ def stored_form(outcome: Classification | Refusal) -> Stored:
         **outcome.model_dump(include={"label", "p_von_economo", "classical_criteria"}),
         "n_review_reasons": len(outcome.review),
         "flags": list(dict.fromkeys(flag.code for flag in outcome.qc if flag.severity != "info")),
+        "thresholds": thresholds and thresholds.model_dump(exclude_defaults=True),
     }
     heatmaps = zlib.compress(json.dumps(outcome.heatmaps).encode(), 1)
     return Stored({"state": "done", "brief": brief}, {"result": result, "heatmaps": heatmaps})

@@ -56,6 +56,8 @@ class Brief(Record):
     n_review_reasons: int = 0
     flags: tuple[str, ...] = ()
     """The codes of its errors and warnings."""
+    thresholds: dict[str, float] | None = None
+    """The quality thresholds that were not the defaults when it was scored. Null if not known."""
     error: str | None = None
     options: ReadOptions | None = None
     """How it was read, where that was put right after the upload."""

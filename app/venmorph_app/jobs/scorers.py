@@ -36,7 +36,8 @@ class Scoring:
                 lambda: classify(
                     source, options=options, thresholds=limits, models=models, name=name
                 ),
-            )
+            ),
+            limits,
         )
 
 

@@ -15,6 +15,7 @@ from venmorph.io import read
 from venmorph.io.batch import Fault, Refusal, Task
 from venmorph.models.folder import Models
 from venmorph.paper.methods import Setup
+from venmorph.qc import Thresholds
 from venmorph_app.jobs.agreement import standing
 from venmorph_app.jobs.heartbeat import Heartbeat
 from venmorph_app.jobs.intake import Intake
@@ -84,12 +85,13 @@ class Service:
     def setup(self, job_id: str, number: int | None = None) -> Setup:
         """Of a job, or of one of its cells."""
         options = self.store.job(job_id).options
-        exceptions = {
-            cell.name: cell.options
-            for cell in self.store.briefs(job_id)
-            if cell.options and cell.options != options and number in (None, cell.number)
-        }
-        return Setup(self.models.manifest, options, self.settings.qc, exceptions)
+        cells = [cell for cell in self.store.briefs(job_id) if number in (None, cell.number)]
+        exceptions = {c.name: c.options for c in cells if c.options and c.options != options}
+        # The service's own thresholds may have changed since, and a worker may have had others.
+        first, *others = [cell.thresholds for cell in cells if cell.state == "done"] or [None]
+        is_known = first is not None and all(other == first for other in others)
+        thresholds = Thresholds.model_validate(first) if is_known else None
+        return Setup(self.models.manifest, options, thresholds, exceptions)
 
     async def compute(self, work: Callable[[], T]) -> T:
         return await self.cores.run(work, self.request)

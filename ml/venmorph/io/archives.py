@@ -21,7 +21,7 @@ class Stored(Protocol):
 
 @dataclass(frozen=True)
 class Entry:
-    """One file to read. Its name is only ever shown, never used as a path."""
+    """One file to read. Its name is the user's text, and is never opened as a path."""
 
     name: str
     path: Stored

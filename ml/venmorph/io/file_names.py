@@ -1,9 +1,10 @@
 """Users' file names, made safe to print and to write."""
 
 import re
-from pathlib import PurePosixPath
 
 from venmorph.io.formats import without_ending
+
+_MAX_BYTES, _MAX_FOLDERS = 200, 8
 
 
 def printable(text: str) -> str:
@@ -12,7 +13,19 @@ def printable(text: str) -> str:
 
 
 def safe_stem(name: str) -> str:
-    """A plain file name, without its ending, made from any text."""
-    base = PurePosixPath(name.replace("\\", "/")).name
-    plain = re.sub(r"[^\w.-]+", "_", without_ending(base)).strip(".-")
-    return plain.encode()[:120].decode(errors="ignore") or "cell"
+    """A file's name without its folders and ending, as near to the user's as any system allows."""
+    return _safe(without_ending(_parts(name)[-1])) or "cell"
+
+
+def safe_folders(name: str) -> list[str]:
+    """The last folders before a file's name, none of which can lead upwards."""
+    return list(filter(None, map(_safe, _parts(name)[:-1])))[-_MAX_FOLDERS:]
+
+
+def _parts(name: str) -> list[str]:
+    return re.split(r"[/\\]", name)
+
+
+def _safe(part: str) -> str:
+    allowed = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in part)
+    return allowed.encode()[:_MAX_BYTES].decode(errors="ignore").lstrip(".- ").rstrip(". ")

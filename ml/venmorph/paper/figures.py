@@ -1,6 +1,7 @@
 """The figures of `plot`. Each cell is first reduced to what its figure needs."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, Literal, get_args
@@ -56,15 +57,23 @@ class Plot:
         )
 
     def figure(
-        self, parts: Iterable[Any], sheet: Sheet | None = None, plan: Plan | None = None
+        self,
+        parts: Iterable[Any],
+        sheet: Sheet | None = None,
+        plan: Plan | None = None,
+        tell: Callable[[str], None] = warnings.warn,
     ) -> Chart:
+        """`tell` is given each note on the cells that a sheet's groups leave out."""
         if sheet and self.kind != "sholl":
             raise VenmorphError("A sheet groups Sholl curves. The other plots do not use one.")
         drawn = list(parts if self.kind == "sholl" else islice(parts, MAX_DRAWN_CELLS + 1))
         if not drawn:
             raise VenmorphError("There is no cell to draw.")
         if sheet:
-            return sholl_curves(by_donor(drawn, sheet, plan or Plan())[0], "donor")
+            curves, notes = by_donor(drawn, sheet, plan or Plan())
+            for note in notes:
+                tell(printable(note))
+            return sholl_curves(curves, "donor")
         if self.kind == "sholl":
             is_few = len(drawn) <= 2 * len(COLOURS)
             names = [

@@ -36,7 +36,8 @@ class Setup:
 
     manifest: Manifest
     options: ReadOptions
-    thresholds: Thresholds
+    thresholds: Thresholds | None
+    """None where they are not known, or were not the same for all cells."""
     exceptions: Mapping[str, ReadOptions] = field(default_factory=dict)
     """The cells that were read in another way, by name."""
 
@@ -52,8 +53,9 @@ class Setup:
         return [" ".join(self._reading(results, versions)), " ".join(judging)]
 
     def _reading(self, results: Sequence[Result], versions: list[str]) -> Iterator[str]:
+        release = f" {version('venmorph')}" * (versions in ([], [self.manifest.version]))
         yield (
-            f"Reconstructions were checked and classified with venmorph {version('venmorph')} "
+            f"Reconstructions were checked and classified with venmorph{release} "
             f"(model {' and '.join(versions) or 'none'})."
         )
         if (unit := self.options.micrometres_per_unit) not in (None, 1):
@@ -66,9 +68,7 @@ class Setup:
                 f"{name} was read with {f'{unit_of:g} µm to a unit' if unit_of else 'its own unit'}"
                 f"{f', and Z multiplied by {own.z_shrinkage:g}' * (own.z_shrinkage != 1)}."
             )
-        changed = self.thresholds.model_dump(exclude_defaults=True)
-        but = f", except {', '.join(f'{k} = {v:g}' for k, v in changed.items())}" * bool(changed)
-        yield f"The quality checks used the default thresholds{but}."
+        yield self._checking()
         repaired = [
             f["message"] for r in results for f in r.get("qc", ()) if f["code"] == "repaired"
         ]
@@ -87,6 +87,13 @@ class Setup:
                 "recognised by its form."
             )
         yield "Lengths leave out the link from the soma to each stem."
+
+    def _checking(self) -> str:
+        if self.thresholds is None:
+            return "No one set of quality thresholds is on record for these cells."
+        changed = self.thresholds.model_dump(exclude_defaults=True)
+        but = f", except {', '.join(f'{k} = {v:g}' for k, v in changed.items())}" * bool(changed)
+        return f"The quality checks used the default thresholds{but}."
 
     def _judging(self) -> Iterator[str]:
         manifest = self.manifest

@@ -9,10 +9,12 @@ import numpy as np
 
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats, Ints
+from venmorph.errors import ReadError
 from venmorph.io.sheets import Sheet
 from venmorph.io.tables import Row, Table
 from venmorph.morphometry.sholl import SHOLL_PARTS, STEP_UM, sholl_profiles
 from venmorph.qc import Thresholds
+from venmorph.qc.size import is_misscaled
 from venmorph.stats.cells import Cell
 from venmorph.stats.design import Design, Plan
 from venmorph.verdict.examination import Examination
@@ -36,6 +38,9 @@ class Profile:
         thresholds: Thresholds | None = None,
     ) -> Self:
         seen = Examination(neuron, thresholds)
+        for flag in seen.flags:  # A profile has no column to carry a flag in.
+            if flag.code == "multiple_somata" or is_misscaled([flag]):
+                raise ReadError(f"{flag.message} {flag.advice}")
         cell = Cell(name, flags=frozenset(flag.code for flag in seen.flags))
         return cls(cell, step_um, sholl_profiles(seen.neuron, step_um))
 

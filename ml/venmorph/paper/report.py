@@ -25,8 +25,8 @@ from venmorph.render.cells import Panel
 from venmorph.render.charts import Chart, saved
 from venmorph.render.heatmap import to_data_uri
 from venmorph.render.plates import plate
-from venmorph.stats.cells import Cell
-from venmorph.stats.design import Plan
+from venmorph.stats.cells import Cell, join
+from venmorph.stats.design import Plan, overrules
 from venmorph.stats.groups import USUAL, compare_groups
 
 MAX_PLATE_CELLS = 24
@@ -65,6 +65,12 @@ class Entry:
     def or_refused(outcome: "Entry | Refusal") -> "Entry":
         return Entry(outcome.model_dump()) if isinstance(outcome, Refusal) else outcome
 
+    def with_review(self, label: str) -> Self:
+        is_refused = "error" in self.result
+        return (
+            self if is_refused else replace(self, result={**self.result, "reviewed_label": label})
+        )
+
     @property
     def label(self) -> str:
         label = self.result.get("reviewed_label") or self.result.get("label")
@@ -79,13 +85,13 @@ def report_of_cells(
     **about: Any,
 ) -> str:
     """`about` may give a `title`, and `remarks` such as the raters' agreement."""
-    kept, panels, plan = list[Entry](), list[Panel](), plan or Plan()
-    for entry in entries:
-        if entry.panel and entry.label != UNDETERMINED and len(panels) < MAX_PLATE_CELLS:
-            panels.append(
-                replace(entry.panel, caption=f"{entry.panel.caption}\n{words(entry.label)}")
-            )
-        kept.append(replace(entry, panel=None))
+    kept, plan = _with_few_panels(entries), plan or Plan()
+    kept = _overruled(kept, sheet) if sheet else kept
+    panels = [
+        replace(entry.panel, caption=f"{entry.panel.caption}\n{words(entry.label)}")
+        for entry in kept
+        if entry.panel and entry.label != UNDETERMINED
+    ]
     results, by_label = [entry.result for entry in kept], defaultdict(list)
     for entry in (
         entry for entry in kept if "error" not in entry.result and entry.label != UNDETERMINED
@@ -127,6 +133,26 @@ def report_of_cells(
     )
 
 
+def _with_few_panels(entries: Iterable[Entry]) -> list[Entry]:
+    """Only the cells of the plate stay in memory."""
+    kept, n_panels = [], 0
+    for entry in entries:
+        is_drawn = bool(entry.panel) and entry.label != UNDETERMINED and n_panels < MAX_PLATE_CELLS
+        kept.append(entry if is_drawn else replace(entry, panel=None))
+        n_panels += is_drawn
+    return kept
+
+
+def _overruled(entries: list[Entry], sheet: Sheet) -> list[Entry]:
+    """The sheet's labels hold in all of the report, as they do in its comparison."""
+    cells = [Cell(entry.result["name"]) for entry in entries]
+    label_of = dict(zip(map(id, join(cells, sheet)[0]), overrules(sheet), strict=True))
+    return [
+        entry.with_review(label) if (label := label_of.get(id(cell))) else entry
+        for entry, cell in zip(entries, cells, strict=True)
+    ]
+
+
 def report_of_one(result: Result, neuron: Neuron, setup: Setup, reviews: Sequence[Any]) -> str:
     pictures = {
         kind: _picture(Plot(kind).figure([Plot(kind).part_of(neuron, "")]))
@@ -145,7 +171,8 @@ def report_of_one(result: Result, neuron: Neuron, setup: Setup, reviews: Sequenc
 
 def _methods(setup: Setup, results: Sequence[Result]) -> Mapping[str, Any]:
     limits = [
-        (key, value, Thresholds.model_fields[key].description) for key, value in setup.thresholds
+        (key, value, Thresholds.model_fields[key].description)
+        for key, value in setup.thresholds or ()
     ]
     return {"methods": setup.methods(results), "thresholds": limits, "references": REFERENCES}
 

@@ -67,10 +67,10 @@ class Measures:
 
     def rows_of(self, cell: Neuron, name: str) -> list[Row]:
         if self.per != "cell":
-            rows = _BELOW_THE_CELL[self.per][1](
-                branches.Branches(Examination(cell, self.thresholds).neuron)
-            )
-            return [{"file_name": name} | row for row in rows]
+            seen = Examination(cell, self.thresholds)
+            faults = _codes(flag.code for flag in seen.flags if flag.severity != "info")
+            rows = _BELOW_THE_CELL[self.per][1](branches.Branches(seen.neuron))
+            return [{"file_name": name, "qc": faults} | row for row in rows]
         found = measure(cell, self.convention, thresholds=self.thresholds)
         flags = {key: _codes(flag.code for flag in getattr(found, key)) for key in ("qc", "info")}
         return [{"file_name": name, **found.morphometrics, **flags}]
@@ -85,7 +85,7 @@ class Measures:
                 "info",
             ]
         else:
-            columns = [*_BELOW_THE_CELL[self.per][0], "error"]
+            columns = [*_BELOW_THE_CELL[self.per][0], "qc", "error"]
         return Table(["file_name", *columns], _flattened(outcomes))
 
 

@@ -53,8 +53,7 @@ def run_checks(neuron: Neuron, thresholds: Thresholds | None = None) -> tuple[Fl
     """The reader's repairs and every check's findings, worst first."""
     limits = thresholds or Thresholds()
     flags = list(size.scale(neuron, limits))
-    is_misscaled = any(flag.severity == "error" for flag in flags)
-    for check in _ANY_SCALE if is_misscaled else (*_ANY_SCALE, *_NEED_TRUE_SCALE):
+    for check in _ANY_SCALE if size.is_misscaled(flags) else (*_ANY_SCALE, *_NEED_TRUE_SCALE):
         flags.extend(check(neuron, limits))
     flags = [_located(flag, neuron) for flag in (*neuron.repairs, *flags)]
     return tuple(sorted(flags, key=lambda flag: _WORST_FIRST.index(flag.severity)))

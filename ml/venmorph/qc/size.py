@@ -1,8 +1,10 @@
 """Faults of units and radii."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from venmorph.core.flags import Severity, count
+from venmorph.core.flags import Flag, Severity, count
 from venmorph.core.neuron import Neuron, norm
 from venmorph.core.types import Ints, Mask
 from venmorph.qc.common import ROOT, Flags, flag
@@ -37,6 +39,10 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
     if len(points) >= 20 and (points == np.round(points)).all():
         message = "Every coordinate is a whole number, as in a tracing in voxels."
         yield flag(neuron, ROOT, "implausible_scale", "warning", message, _STATE_UNITS)
+
+
+def is_misscaled(flags: Iterable[Flag]) -> bool:
+    return any(f.code == "implausible_scale" and f.severity == "error" for f in flags)
 
 
 def excess_length(neuron: Neuron, limits: Thresholds) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 
 from venmorph.core.neuron import Neuron
 from venmorph.core.soma import describe_soma
-from venmorph.qc import Thresholds
+from venmorph.qc import Thresholds, size
 from venmorph.repair import depth, links
 from venmorph.results import Change
 
@@ -28,6 +28,8 @@ def mend(
 ) -> tuple[Neuron, list[Change]]:
     """One repair can make another clear, so they run until none finds anything."""
     neuron, log = depth.undo_shrinkage(neuron, z_factor)
+    if size.is_misscaled(size.scale(neuron, limits)):
+        return neuron, log  # The limits are in micrometres, and would find faults that are none.
     for _ in range(_MAX_ROUNDS):
         n_before = len(log)
         for repair in (repair for name, repair in REPAIRS.items() if name in chosen):

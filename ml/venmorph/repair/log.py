@@ -21,10 +21,10 @@ def change_at(neuron: Neuron, node: int, repair: str, size_um: float, message: s
     )
 
 
-def header_for(neuron: Neuron, changes: list[Change]) -> str:
+def header_for(neuron: Neuron, changes: list[Change], is_in_um: bool) -> str:
     """In ASCII, which every program reads."""
     lines = [
-        "coordinate micrometers",
+        *["coordinate micrometers"] * is_in_um,
         f"Written by venmorph repair, with {count(len(changes), 'change')}. Nodes are renumbered.",
         *neuron.history,
         *(f"{c.repair} at the input's {c.node}, {c.tree or 'soma'}: {c.message}" for c in changes),

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import combinations
 from typing import Self
 
@@ -11,7 +12,8 @@ from pydantic import field_validator
 from venmorph.core.types import Record
 from venmorph.errors import ReadError
 from venmorph.io.sheets import Sheet, column_key, is_missing, read_sheet
-from venmorph.labels import UNDETERMINED
+from venmorph.labels import UNDETERMINED, label_meant
+from venmorph.qc import CODES
 from venmorph.stats.cells import Cell, join
 
 MAX_GROUPS = 20
@@ -52,6 +54,16 @@ def read_metadata(data: bytes, name: str) -> Sheet:
     return read_sheet(data, name, ["file", "donor"])
 
 
+def overrules(sheet: Sheet) -> list[str]:
+    """The label that each row gives its cell. Empty where it gives none."""
+    texts = sheet.text("reviewed_label") if "reviewed_label" in sheet else [""] * len(sheet)
+    return ["" if is_missing(text) else label_meant(text) for text in texts]
+
+
+def perhaps(name: str, known: Iterable[str]) -> str:
+    return "".join(f" Perhaps {close}?" for close in get_close_matches(name, sorted(known), 1))
+
+
 @dataclass(frozen=True)
 class Member:
     """A row of the sheet."""
@@ -66,7 +78,8 @@ class Member:
 
     @property
     def is_overruled(self) -> bool:
-        return self.is_reviewed and self.label != self.cell.texts.get("label", self.label)
+        machine = label_meant(self.cell.texts.get("label", ""))
+        return self.is_reviewed and machine not in ("", self.label)
 
 
 @dataclass(frozen=True)
@@ -78,8 +91,9 @@ class Design:
 
     @classmethod
     def of(cls, cells: Iterable[Cell], sheet: Sheet, plan: Plan) -> Self:
-        joined, notes = join(cells, sheet)
-        overruled = sheet.text("reviewed_label") if "reviewed_label" in sheet else [""] * len(sheet)
+        for code in set(plan.exclude) - CODES:
+            raise ReadError(f"There is no flag {code!r} to exclude by.{perhaps(code, CODES)}")
+        (joined, notes), overruled = join(cells, sheet), overrules(sheet)
         members = [
             _member(row, cell, donor, overruled[row], plan)
             for row, (cell, donor) in enumerate(zip(joined, sheet.names("donor"), strict=True))
@@ -142,13 +156,15 @@ def _member(row: int, cell: Cell | None, donor: str, overruled: str, plan: Plan)
     if cell is None:
         return Member(row, Cell(""), donor, None, False, "no_result")
     reviewed = overruled or cell.texts.get("reviewed_label")
-    label = reviewed or cell.texts.get("label")
+    label = label_meant(reviewed or cell.texts.get("label", "")) or None
+    is_wanted = not plan.label or column_key(label or "") in (
+        column_key(label_meant(wanted)) for wanted in plan.label
+    )
     causes = [
         *[cell.texts.get("status", "refused")] * ("error" in cell.texts),
         *[UNDETERMINED] * (label == UNDETERMINED),
         *(code for code in (*_UNSOUND, *plan.exclude) if code in cell.flags),
-        *["another_label"]
-        * bool(plan.label and column_key(label or "") not in map(column_key, plan.label)),
+        *["another_label"] * (not is_wanted),
     ]
     return Member(row, cell, donor, label, bool(reviewed), next(iter(causes), None))
 

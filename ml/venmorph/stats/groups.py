@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from difflib import get_close_matches
 from itertools import combinations
 from statistics import fmean
 
@@ -12,12 +11,11 @@ from venmorph.core.flags import count
 from venmorph.core.types import Floats, Record
 from venmorph.errors import ReadError
 from venmorph.io.sheets import Sheet, column_key
-from venmorph.labels import VON_ECONOMO, words
+from venmorph.labels import LABELS, OTHER, PYRAMIDAL, VON_ECONOMO, words
 from venmorph.morphometry.morphometrics import QUANTITIES
-from venmorph.qc import CODES
 from venmorph.stats import covariates
 from venmorph.stats.cells import Cell
-from venmorph.stats.design import Design, Member, Plan
+from venmorph.stats.design import Design, Member, Plan, perhaps
 from venmorph.stats.differences import Donor, Outcome, difference
 from venmorph.stats.donors import Estimate, holm, mean_of_donors, share_of_donors
 
@@ -79,8 +77,6 @@ class Comparison(Record):
 
 
 def compare_groups(cells: Iterable[Cell], sheet: Sheet, plan: Plan) -> Comparison:
-    for code in set(plan.exclude) - CODES:
-        raise ReadError(f"There is no flag {code!r} to exclude by.{_perhaps(code, CODES)}")
     design = Design.of(cells, sheet, plan)
     design.check_donors()
     measures = _measures(design)
@@ -116,12 +112,15 @@ def compare_groups(cells: Iterable[Cell], sheet: Sheet, plan: Plan) -> Compariso
 
 def _measures(design: Design) -> dict[str, str]:
     plan, members = design.plan, [m for group in design.groups.values() for m in group]
-    has_labels = any(member.label for member in members)
-    if plan.label and not has_labels:
-        raise ReadError("These results have no labels to choose by. Use those of classify.")
-    present = {key for member in members for key in member.cell.numbers} | {
-        SHARE if has_labels else ""
-    }
+    labels = {member.label for member in members if member.cell.numbers or not member.exclusion}
+    if plan.label and None in labels:
+        raise ReadError(
+            "Not all of these results have a label to choose by. Use those of classify."
+        )
+    present = {key for member in members for key in member.cell.numbers}
+    # A cell with no label, or with a class of some other scheme, may well be a VEN.
+    if None not in labels and labels & {VON_ECONOMO, PYRAMIDAL, OTHER}:
+        present.add(SHARE)
     keys = [column_key(name) for name in plan.measures]
     if not keys or keys == ["all"]:
         share = [SHARE] * (not plan.label and column_key(plan.by) != "label")
@@ -132,14 +131,10 @@ def _measures(design: Design) -> dict[str, str]:
         )
         keys = [key for key in (*share, *wanted) if key in present]
     for key in (key for key in keys or ["soma_radius_um"] if key not in present):
-        raise ReadError(f"The results have no values of {key!r}.{_perhaps(key, present)}")
+        raise ReadError(f"The results have no values of {key!r}.{perhaps(key, present)}")
     return {
         key: QUANTITIES[key].heading if key in QUANTITIES else _SCORES.get(key, key) for key in keys
     }
-
-
-def _perhaps(name: str, known: Iterable[str]) -> str:
-    return "".join(f" Perhaps {close}?" for close in get_close_matches(name, sorted(known), 1))
 
 
 def _possible(key: str) -> tuple[float, float]:
@@ -198,6 +193,10 @@ def _notes(design: Design, groups: list[Group], adjusting: Floats) -> list[str]:
         notes.append(
             f"The raters' label stands for {count(n_reviewed, 'cell')}, which changed {changed}."
         )
+    own = Counter(m.label for m in compared if m.label and m.label not in LABELS)
+    if own and SHARE in groups[0].estimates:
+        tally = ", ".join(f"{label!r} ({n})" for label, n in own.items())
+        notes.append(f"In the share of VENs, these labels count as no VEN: {tally}.")
     for code in (code for code in _CUTS if any(code in group.flags for group in groups)):
         tally = ", ".join(
             f"{g.flags.get(code, 0)} of {g.n_cells} in {words(g.name)}" for g in groups
