@@ -41,10 +41,12 @@ def classify(number: int) -> str:
 
 def jobs(server: Server, n_files: int) -> str:
     """The library runs in a process for each core. Neither's start is counted."""
-    finished = [time.perf_counter() for _ in in_processes(classify, range(n_files + 20))]
-    library = finished[-1] - finished[19]
     job_seconds(server, archive(40))
-    job = job_seconds(server, archive(n_files))
+    rounds = []
+    for _ in range(3):  # In turns, since a machine's speed drifts by more than the difference.
+        finished = [time.perf_counter() for _ in in_processes(classify, range(n_files + 20))]
+        rounds.append((finished[-1] - finished[19], job_seconds(server, archive(n_files))))
+    library, job = np.sum(rounds, axis=0) / len(rounds)
     rates = [f"{n_files / seconds:.1f}" for seconds in (library, job)]
     return table(
         ["Files", "Library (cells/s)", "Job (cells/s)", "Ratio"],

@@ -31,5 +31,7 @@ def stored_form(outcome: Classification | Refusal, thresholds: Thresholds | None
         "flags": list(dict.fromkeys(flag.code for flag in outcome.qc if flag.severity != "info")),
         "thresholds": thresholds and thresholds.model_dump(exclude_defaults=True),
     }
-    heatmaps = zlib.compress(json.dumps(outcome.heatmaps).encode(), 1)
+    # PNGs in base64 repeat nothing, and the search for repeats would take most of the time.
+    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    heatmaps = packer.compress(json.dumps(outcome.heatmaps).encode()) + packer.flush()
     return Stored({"state": "done", "brief": brief}, {"result": result, "heatmaps": heatmaps})

@@ -12,7 +12,7 @@ APPLICATION = "venmorph"
 # one at a time, so that a file that is the cause takes no other down with it.
 BATCHES, SUSPECTS = "batches", "suspects"
 # Enough to keep every process busy between polls. More would keep a new job waiting.
-BATCH_CELLS = 12
+BATCH_CELLS = 24
 
 
 def version_for(model_version: str) -> str:

@@ -18,6 +18,27 @@ from venmorph_app.jobs.schema import cells, jobs, results, sheets, snapshots, up
 _PAGE = 100
 
 
+def _of_cell(table: sa.Table) -> sa.ColumnElement[bool]:
+    return (table.c.job_id == sa.bindparam("job")) & (table.c.number == sa.bindparam("cell"))
+
+
+# These run for every cell of a job, and building one takes longer than running it.
+_IS_WAITING = _of_cell(cells) & (cells.c.state == "waiting")
+_NAME_IF_WAITING = sa.select(cells.c.name).where(_IS_WAITING)
+_FINISH = cells.update().where(_IS_WAITING)
+_SNAPSHOT = sa.select(snapshots.c.data).where(_of_cell(snapshots), snapshots.c.version == VERSION)
+_UPLOAD = (
+    sa.select(
+        *uploads.c["name", "data"],
+        sa.func.coalesce(cells.c.options, jobs.c.options),
+        cells.c.cell_in_file,
+    )
+    .join_from(cells, jobs)
+    .join(uploads, (uploads.c.job_id == cells.c.job_id) & (uploads.c.number == cells.c.upload))
+    .where(_of_cell(cells))
+)
+
+
 class NotFoundError(Exception):
     """No such job, cell or result. The message is for the user."""
 
@@ -120,11 +141,7 @@ class JobStore:
 
     def upload(self, job_id: str, number: int) -> tuple[Upload, ReadOptions]:
         """One cell's file, and how to read it."""
-        on_upload = (uploads.c.job_id == cells.c.job_id) & (uploads.c.number == cells.c.upload)
-        reading = sa.func.coalesce(cells.c.options, jobs.c.options)
-        query = sa.select(uploads.c.name, uploads.c.data, reading, cells.c.cell_in_file)
-        query = query.select_from(cells.join(jobs).join(uploads, on_upload))
-        found = self._read(query.where(cells.c.job_id == job_id, cells.c.number == number))
+        found = self._read(_UPLOAD, job=job_id, cell=number)
         if not found:
             raise NotFoundError("There is no such cell, or its file could not be unpacked.")
         name, data, options, cell = found[0]
@@ -133,24 +150,21 @@ class JobStore:
 
     def source(self, job_id: str, number: int) -> tuple[Source, ReadOptions | None]:
         """The quickest way to one cell: its snapshot, or else its file."""
-        query = sa.select(snapshots.c.data).filter_by(job_id=job_id, number=number, version=VERSION)
-        found = self._read(query)
+        found = self._read(_SNAPSHOT, job=job_id, cell=number)
         return (from_snapshot(found[0].data), None) if found else self.upload(job_id, number)
 
     def name_if_waiting(self, job_id: str, number: int) -> str | None:
-        query = sa.select(cells.c.name).filter_by(job_id=job_id, number=number, state="waiting")
-        return next((str(row.name) for row in self._read(query)), None)
+        found = self._read(_NAME_IF_WAITING, job=job_id, cell=number)
+        return str(found[0].name) if found else None
 
     def finish(self, job_id: str, number: int, outcome: Stored, model_version: str) -> bool:
         """Store a cell's outcome unless it has one already, or was cancelled or deleted."""
-        key = {"job_id": job_id, "number": number}
-        update = cells.update().filter_by(**key, state="waiting")
+        in_cells = {"job": job_id, "cell": number, "model_version": model_version}
+        in_results = {"job_id": job_id, "number": number}
         with self.engine.begin() as connection:
-            changed = connection.execute(
-                update.values(model_version=model_version, **outcome.in_cells)
-            )
+            changed = connection.execute(_FINISH, in_cells | outcome.in_cells)
             if changed.rowcount:
-                connection.execute(results.insert().values(**key, **outcome.in_results))
+                connection.execute(results.insert(), in_results | outcome.in_results)
         return bool(changed.rowcount)
 
     def rename(self, job_id: str, title: str) -> None:
@@ -166,9 +180,9 @@ class JobStore:
             connection.execute(sheets.delete().filter_by(job_id=job_id))
             connection.execute(sheets.insert().values(job_id=job_id, name=name, data=data))
 
-    def _read(self, query: sa.Executable) -> list[Any]:
+    def _read(self, query: sa.Executable, **parameters: object) -> list[Any]:
         with self.engine.connect() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, parameters))
 
     def _write(self, statement: sa.Executable) -> None:
         with self.engine.begin() as connection:
