@@ -50,10 +50,7 @@ def cellpose(patches: np.ndarray, masks: np.ndarray, folder: Path) -> Labeller:
     from skimage.measure import label
 
     torch.manual_seed(0)
-    model, weights = models.CellposeModel(nchan=1), folder / "cellpose.pt"
-    if weights.exists():
-        model.net.load_state_dict(torch.load(weights))
-    else:
+    if not (weights := folder / "cellpose.pt").exists():
         rng, images, labels = np.random.default_rng(0), [], []
         for patch, mask in zip(patches, masks, strict=True):
             inside = np.argwhere(mask)
@@ -62,9 +59,9 @@ def cellpose(patches: np.ndarray, masks: np.ndarray, folder: Path) -> Labeller:
                 at = rng.choice(inside)[axis] if is_aimed else rng.integers(len(mask))
                 images.append(patch.take(at, axis)[None])
                 labels.append(label(mask.take(at, axis)))
-        model.net.mkldnn = False
+        network = models.CellposeModel(nchan=1, mkldnn=False).net
         train.train_seg(
-            model.net,
+            network,
             images,
             labels,
             normalize=False,
@@ -77,7 +74,8 @@ def cellpose(patches: np.ndarray, masks: np.ndarray, folder: Path) -> Labeller:
             learning_rate=0.002,
             save_path=folder,
         )
-        torch.save(model.net.state_dict(), weights)
+        network.save_model(weights)
+    model = models.CellposeModel(pretrained_model=str(weights), nchan=1)
 
     def labeller(image: np.ndarray, thresholds: list[float]) -> Iterator[np.ndarray]:
         options = {"do_3D": True, "z_axis": 0, "channel_axis": 3, "normalize": False, "rescale": 1}
