@@ -8,6 +8,7 @@ import argparse
 import re
 from pathlib import Path
 
+from venmorph.errors import VenmorphError
 from venmorph.validation import (
     checks,
     corpus,
@@ -45,14 +46,19 @@ MEASUREMENTS = {
 }
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
     parser.add_argument("--write", nargs="+", type=Path, default=[], metavar="FILE")
-    args = parser.parse_args()
+    args, status = parser.parse_args(arguments), 0
     for name in args.only:
-        figures = MEASUREMENTS[name](args.data)
+        try:
+            figures = MEASUREMENTS[name](args.data)
+        except VenmorphError as error:
+            print(f"## {name}\n\nNot measured: {error}\n", flush=True)
+            status = 1
+            continue
         print(f"## {name}\n\n{figures}", flush=True)
         block = re.compile(rf"(<!-- measured: {name} -->\n).*?(<!-- end -->)", re.DOTALL)
         for path in args.write:
@@ -61,7 +67,8 @@ def main() -> None:
                 path.read_text(encoding="utf-8"),
             )
             path.write_text(text, encoding="utf-8")
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

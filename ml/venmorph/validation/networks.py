@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from venmorph.core.types import Floats, Mask
+from venmorph.errors import VenmorphError
 from venmorph.io.markdown import table
 from venmorph.labels import VON_ECONOMO
 from venmorph.models.cnn import ServedNetwork
@@ -57,9 +58,9 @@ def _row(scores: Floats, data: Path) -> list[str]:
 
 def widths(data: Path) -> str:
     """Every network in `build/networks`, where `make networks` puts them, and the shipped one."""
-    paths = {path.stem: path for path in sorted(CANDIDATES.glob("*.onnx"))} | {
-        "Shipped": SHIPPED / NETWORK
-    }
+    if not (paths := {path.stem: path for path in sorted(CANDIDATES.glob("*.onnx"))}):
+        raise VenmorphError(f"There are no networks in {CANDIDATES}. Run `make networks`.")
+    paths["Shipped"] = SHIPPED / NETWORK
     rows = (
         [name, f"{p.stat().st_size / 1e6:.1f}", *_row(_scores(p, data), data)]
         for name, p in paths.items()
