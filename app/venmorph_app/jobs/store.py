@@ -17,26 +17,31 @@ from venmorph_app.jobs.schema import cells, jobs, results, sheets, snapshots, up
 
 _PAGE = 100
 
-
-def _of_cell(table: sa.Table) -> sa.ColumnElement[bool]:
-    return (table.c.job_id == sa.bindparam("job")) & (table.c.number == sa.bindparam("cell"))
-
-
 # These run for every cell of a job, and building one takes longer than running it.
-_IS_WAITING = _of_cell(cells) & (cells.c.state == "waiting")
-_NAME_IF_WAITING = sa.select(cells.c.name).where(_IS_WAITING)
-_FINISH = cells.update().where(_IS_WAITING)
-_SNAPSHOT = sa.select(snapshots.c.data).where(_of_cell(snapshots), snapshots.c.version == VERSION)
-_UPLOAD = (
+_IS_CELL = (cells.c.job_id == sa.bindparam("job")) & (cells.c.number == sa.bindparam("cell"))
+_IS_WAITING = cells.c.state == "waiting"
+_FINISH = cells.update().where(_IS_CELL, _IS_WAITING)
+_FILE = (
     sa.select(
-        *uploads.c["name", "data"],
-        sa.func.coalesce(cells.c.options, jobs.c.options),
-        cells.c.cell_in_file,
+        *cells.c["name", "cell_in_file"],
+        uploads.c.name.label("file_name"),
+        sa.func.coalesce(cells.c.options, jobs.c.options).label("options"),
     )
     .join_from(cells, jobs)
     .join(uploads, (uploads.c.job_id == cells.c.job_id) & (uploads.c.number == cells.c.upload))
-    .where(_of_cell(cells))
+    .where(_IS_CELL)
 )
+_UPLOAD = _FILE.add_columns(uploads.c.data)
+_SOURCE = _FILE.add_columns(
+    sa.func.coalesce(snapshots.c.data, uploads.c.data).label("data"),
+    snapshots.c.version.label("snapshot_version"),
+).outerjoin(
+    snapshots,
+    (snapshots.c.job_id == cells.c.job_id)
+    & (snapshots.c.number == cells.c.number)
+    & (snapshots.c.version == VERSION),
+)
+_WAITING_SOURCE = _SOURCE.where(_IS_WAITING)
 
 
 class NotFoundError(Exception):
@@ -141,21 +146,20 @@ class JobStore:
 
     def upload(self, job_id: str, number: int) -> tuple[Upload, ReadOptions]:
         """One cell's file, and how to read it."""
-        found = self._read(_UPLOAD, job=job_id, cell=number)
-        if not found:
-            raise NotFoundError("There is no such cell, or its file could not be unpacked.")
-        name, data, options, cell = found[0]
-        options = options | {"cell": cell} if cell else options
-        return Upload(name, zlib.decompress(data)), ReadOptions(**options)
+        return _upload_in(self._with_file(_UPLOAD, job_id, number))
 
     def source(self, job_id: str, number: int) -> tuple[Source, ReadOptions | None]:
         """The quickest way to one cell: its snapshot, or else its file."""
-        found = self._read(_SNAPSHOT, job=job_id, cell=number)
-        return (from_snapshot(found[0].data), None) if found else self.upload(job_id, number)
+        return _source_in(self._with_file(_SOURCE, job_id, number))
+
+    def waiting(self, job_id: str, number: int) -> tuple[str, Source, ReadOptions | None] | None:
+        """A cell's name and source, unless it has been scored, cancelled or deleted."""
+        found = self._read(_WAITING_SOURCE, job=job_id, cell=number)
+        return (found[0].name, *_source_in(found[0])) if found else None
 
     def name_if_waiting(self, job_id: str, number: int) -> str | None:
-        found = self._read(_NAME_IF_WAITING, job=job_id, cell=number)
-        return str(found[0].name) if found else None
+        query = sa.select(cells.c.name).filter_by(job_id=job_id, number=number, state="waiting")
+        return next((str(row.name) for row in self._read(query)), None)
 
     def finish(self, job_id: str, number: int, outcome: Stored, model_version: str) -> bool:
         """Store a cell's outcome unless it has one already, or was cancelled or deleted."""
@@ -180,6 +184,11 @@ class JobStore:
             connection.execute(sheets.delete().filter_by(job_id=job_id))
             connection.execute(sheets.insert().values(job_id=job_id, name=name, data=data))
 
+    def _with_file(self, query: sa.Executable, job_id: str, number: int) -> Any:
+        if not (found := self._read(query, job=job_id, cell=number)):
+            raise NotFoundError("There is no such cell, or its file could not be unpacked.")
+        return found[0]
+
     def _read(self, query: sa.Executable, **parameters: object) -> list[Any]:
         with self.engine.connect() as connection:
             return list(connection.execute(query, parameters))
@@ -194,6 +203,15 @@ def lock_job(connection: sa.Connection, job_id: str) -> None:
     touch = jobs.update().filter_by(id=job_id, accepted=True).values(accepted=True)
     if not connection.execute(touch).rowcount:
         raise NotFoundError("There is no such job.")
+
+
+def _upload_in(row: Any) -> tuple[Upload, ReadOptions]:
+    options = row.options | {"cell": row.cell_in_file} if row.cell_in_file else row.options
+    return Upload(row.file_name, zlib.decompress(row.data)), ReadOptions(**options)
+
+
+def _source_in(row: Any) -> tuple[Source, ReadOptions | None]:
+    return (from_snapshot(row.data), None) if row.snapshot_version else _upload_in(row)
 
 
 def _status(counts: Counter[str]) -> str:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from typing import Self
 
@@ -14,7 +13,7 @@ from venmorph_app.jobs.heartbeat import Heartbeat
 from venmorph_app.jobs.outcomes import Stored, stored_form
 from venmorph_app.jobs.queue import APPLICATION, BATCHES, SUSPECTS, Queue, version_for
 from venmorph_app.jobs.scorers import Scorers, Scoring
-from venmorph_app.jobs.store import JobStore, NotFoundError
+from venmorph_app.jobs.store import JobStore
 from venmorph_app.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -104,15 +103,13 @@ class Worker:
 
     def _score(self, job_id: str, number: int) -> None:
         """Each cell is stored as it is done, so a repeat does only what is left."""
-        with suppress(NotFoundError):  # The job was deleted meanwhile.
-            if (name := self._store.name_if_waiting(job_id, number)) is None:
-                return
-            source = self._store.source(job_id, number)
-            for _ in range(MAX_INTERRUPTIONS):
-                if outcome := self._scorers.score(name, *source):
-                    break
-                log.warning("A scoring process was killed, perhaps for lack of memory")
-            self._finish(job_id, number, outcome or _refused(name, _GAVE_UP))
+        if (cell := self._store.waiting(job_id, number)) is None:
+            return
+        for _ in range(MAX_INTERRUPTIONS):
+            if outcome := self._scorers.score(*cell):
+                break
+            log.warning("A scoring process was killed, perhaps for lack of memory")
+        self._finish(job_id, number, outcome or _refused(cell[0], _GAVE_UP))
 
     def _finish(self, job_id: str, number: int, outcome: Stored) -> None:
         if self._store.finish(job_id, number, outcome, self._version):
