@@ -21,6 +21,8 @@ from venmorph.core.parallel import in_processes
 from venmorph.io.markdown import table
 
 CELLS = [synthetic_swc(1000, seed) for seed in range(20)]
+# The two sides of a ratio take turns, since a machine's speed drifts.
+ROUNDS = 3
 
 
 def archive(n_files: int, cells: list[bytes] = CELLS) -> tuple[str, bytes]:
@@ -43,10 +45,10 @@ def jobs(server: Server, n_files: int) -> str:
     """The library runs in a process for each core. Neither's start is counted."""
     job_seconds(server, archive(40))
     rounds = []
-    for _ in range(3):  # In turns, since a machine's speed drifts by more than the difference.
+    for _ in range(ROUNDS):
         finished = [time.perf_counter() for _ in in_processes(classify, range(n_files + 20))]
         rounds.append((finished[-1] - finished[19], job_seconds(server, archive(n_files))))
-    library, job = np.sum(rounds, axis=0) / len(rounds)
+    library, job = np.mean(rounds, axis=0)
     rates = [f"{n_files / seconds:.1f}" for seconds in (library, job)]
     return table(
         ["Files", "Library (cells/s)", "Job (cells/s)", "Ratio"],
@@ -58,11 +60,19 @@ def workers(_server: Server, n_files: int) -> str:
     """On PostgreSQL, with one process in each worker."""
     with Postgres() as database, tempfile.TemporaryDirectory() as unused, ExitStack() as started:
         shared = {"database_url": database.url, "threads": 1, "takeover_seconds": 15}
-        server, seconds = started.enter_context(Server(unused, run_worker=False, **shared)), []
-        for _ in range(2):
-            started.enter_context(Process("worker", unused, **shared))
-            job_seconds(server, archive(100))
-            seconds.append(job_seconds(server, archive(n_files)))
+        server = started.enter_context(Server(unused, run_worker=False, **shared))
+
+        def once_warm() -> float:
+            job_seconds(server, archive(200))
+            return job_seconds(server, archive(n_files))
+
+        started.enter_context(Process("worker", unused, **shared))
+        rounds = []
+        for _ in range(ROUNDS):
+            alone = once_warm()
+            with Process("worker", unused, **shared):
+                rounds.append((alone, once_warm()))
+    seconds = np.mean(rounds, axis=0)
     rates = [f"{n_files / taken:.1f}" for taken in seconds]
     return table(
         ["Files", "One worker (cells/s)", "Two workers", "Ratio"],
