@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.remarks import Remarks
 from venmorph.core.types import Floats, Mask
 from venmorph.errors import TooLargeError
@@ -98,7 +98,7 @@ def thinned(neuron: Neuron, n_nodes: int = 30_000) -> Neuron:
     length = neuron.segment_length.sum()
     if (
         len(neuron.section_ends) > _MAX_DRAWN_BRANCHES
-        or norm(neuron.step).sum() > _MAX_DRAWN_WIDTHS * neuron.extent_um.max()
+        or neuron.step_length.sum() > _MAX_DRAWN_WIDTHS * neuron.extent_um.max()
     ):
         raise TooLargeError(
             f"This is too tangled to draw. The limits are {_MAX_DRAWN_BRANCHES:,} branches, and "

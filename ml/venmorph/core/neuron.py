@@ -14,6 +14,7 @@ from venmorph.core.radii import are_noise
 from venmorph.core.remarks import Remarks
 from venmorph.core.soma import SMALLEST_SOMA_RADIUS_UM, Soma
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.core.vectors import median, norm, rows_at
 
 SPINE_UM = 4.0
 Found = TypeVar("Found")
@@ -89,6 +90,11 @@ class Neuron:
     history: tuple[str, ...] = ()
     remarks: Remarks = field(default_factory=Remarks)
     apical_is_inferred: bool = False
+    _found: dict[object, object] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        # With each coordinate in a column of its own, NumPy's arithmetic is several times quicker.
+        object.__setattr__(self, "xyz", np.asfortranarray(self.xyz))
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -99,15 +105,15 @@ class Neuron:
 
     def once(self, find: Callable[[Self], Found]) -> Found:
         """What a function finds in this cell, worked out only the first time."""
-        if find not in (found := self.__dict__.setdefault("_found", {})):
-            found[find] = find(self)
-        return cast(Found, found[find])
+        if find not in self._found:
+            self._found[find] = find(self)
+        return cast(Found, self._found[find])
 
     def take(self, nodes: Ints) -> Self:
         """The same cell with only these nodes, which must be in depth-first order."""
         return replace(
             self,
-            xyz=self.xyz.take(nodes, axis=0),
+            xyz=rows_at(self.xyz, nodes),
             radius=self.radius[nodes],
             kind=self.kind[nodes],
             parent=parents.reindex(self.parent, nodes),
@@ -133,17 +139,22 @@ class Neuron:
     @cached_property
     def dendritic_tree(self) -> Self:
         """The soma and the dendrites joined to it: all that a verdict may depend on."""
-        carries_dendrite = self.sum_below(self.is_dendrite) > 0
-        carries_dendrite[0] = True
-        return self.keep(self.is_attached & carries_dendrite)
+        is_kept = self.is_attached & self.carries_dendrite
+        is_kept[0] = True
+        return self.keep(is_kept)
+
+    @cached_property
+    def carries_dendrite(self) -> Mask:
+        """Whether each node is a dendrite's, or leads to one."""
+        return self.sum_below(self.is_dendrite) > 0
 
     @cached_property
     def is_neurite(self) -> Mask:
-        return np.not_equal(self.kind, Kind.SOMA)
+        return np.not_equal(self.kind, Kind.SOMA.value)
 
     @cached_property
     def is_axon(self) -> Mask:
-        return np.equal(self.kind, Kind.AXON)
+        return np.equal(self.kind, Kind.AXON.value)
 
     @cached_property
     def is_dendrite(self) -> Mask:
@@ -182,10 +193,12 @@ class Neuron:
     def spacing_um(self) -> float:
         """The usual distance between two nodes of the dendrites, or with none, of the axon."""
         has_length = self.segment_length > 0
-        counted = (
-            has_length & self.is_dendrite if (has_length & self.is_dendrite).any() else has_length
-        )
-        return float(np.median(self.segment_length[counted])) if counted.any() else 0.0
+        counted = has_length & self.is_dendrite if self.dendrite_length_um else has_length
+        return median(self.segment_length[counted]) if counted.any() else 0.0
+
+    @cached_property
+    def dendrite_length_um(self) -> float:
+        return float(self.segment_length[self.is_dendrite].sum())
 
     def tree_names(self, nodes: Ints) -> tuple[str, ...]:
         """Such as "tree 3 (axon)", for each tree that some of these nodes are on."""
@@ -213,18 +226,26 @@ class Neuron:
     def step(self) -> Floats:
         """The vector from each node's parent to it; zero at a root."""
         above = np.where(self.parent < 0, np.arange(len(self)), self.parent)
-        return self.xyz - self.xyz.take(above, axis=0)
+        return self.xyz - rows_at(self.xyz, above)
+
+    @cached_property
+    def step_length(self) -> Floats:
+        return norm(self.step)
+
+    @cached_property
+    def middle(self) -> Floats:
+        """The vector from node 0 to the middle of each node's step."""
+        return np.asarray(self.xyz - self.xyz[0] - self.step / 2)
 
     @cached_property
     def extent_um(self) -> Floats:
         """The width of the cell along X, Y and Z."""
-        # Column by column, since NumPy is thirty times slower over short rows.
-        return np.array([column.max() - column.min() for column in self.xyz.T])
+        return np.asarray(self.xyz.max(axis=0) - self.xyz.min(axis=0))
 
     @cached_property
     def segment_length(self) -> Floats:
         """The cable between each node and its parent."""
-        return norm(self.step) * self.has_segment
+        return self.step_length * self.has_segment
 
     @cached_property
     def path_distance(self) -> Floats:
@@ -264,10 +285,7 @@ class Neuron:
     @cached_property
     def subtree_end(self) -> Ints:
         """One past each node's last descendant."""
-        nodes = np.arange(len(self))
-        last_child = np.append(nodes, 0)  # The spare entry takes the roots' parent, -1.
-        np.maximum.at(last_child, self.parent, nodes)
-        return parents.follow(last_child[:-1]) + 1
+        return parents.subtree_ends(self.parent)
 
     def sum_below(self, values: Floats | Mask) -> Floats:
         """For each node, the sum of the values over it and its descendants."""
@@ -310,17 +328,3 @@ class Neuron:
         if self.radius[0] < SMALLEST_SOMA_RADIUS_UM or self.radii_are_noise:
             return False
         return self.has_radii or bool(self.radius[0] > self.radius[self.is_dendrite].max(initial=0))
-
-
-def norm(vectors: Floats) -> Floats:
-    """The length of each row."""
-    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return lengths
-
-
-def angles_deg(first: Floats, second: Floats) -> Floats:
-    """The angle between each pair of rows, leaving out pairs with a zero vector."""
-    scale = norm(first) * norm(second)
-    cosine = np.einsum("ij,ij->i", first, second)[scale > 0] / scale[scale > 0]
-    angles: Floats = np.degrees(np.arccos(np.clip(cosine, -1, 1)))
-    return angles

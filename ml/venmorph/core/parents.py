@@ -4,8 +4,6 @@ None recurses, so a chain of a million nodes is as safe as a bush.
 """
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import depth_first_order
 
 from venmorph.core.types import Ints, Mask
 
@@ -14,7 +12,7 @@ def follow(pointer: Ints) -> Ints:
     """Follow each pointer until it rests. In a cycle it ends somewhere on that cycle."""
     for _ in range(len(pointer).bit_length()):
         further = pointer[pointer]
-        if np.array_equal(further, pointer):
+        if not np.count_nonzero(further != pointer):
             break
         pointer = further
     return pointer
@@ -22,7 +20,34 @@ def follow(pointer: Ints) -> Ints:
 
 def nearest_ancestor(parent: Ints, wanted: Mask) -> Ints:
     """For each node, the nearest wanted node at or above it, or else its root."""
-    return follow(np.where(wanted | (parent < 0), np.arange(len(parent)), parent))
+    nodes = np.arange(len(parent))
+    pointer = np.where(wanted | (parent < 0), nodes, parent)
+    # Most nodes point to the one before, so only the first of each such chain need be followed.
+    is_first = pointer != nodes - 1
+    firsts = np.flatnonzero(is_first)
+    chain = is_first.cumsum() - 1
+    return firsts[follow(chain[pointer[firsts]])][chain]
+
+
+def subtree_ends(parent: Ints) -> Ints:
+    """Find the index after each node's last descendant. The nodes must be in depth-first order."""
+    firsts, lasts, chain = _chains(parent)
+    chains = np.arange(len(firsts))
+    last_child = np.append(chains, 0)  # The spare entry takes the roots' parent, -1.
+    np.maximum.at(last_child, np.append(chain, -1)[parent[firsts]], chains)
+    return (lasts[follow(last_child[:-1])] + 1)[chain]
+
+
+def _chains(parent: Ints) -> tuple[Ints, Ints, Ints]:
+    """Cut a tree into unbranched runs of consecutive nodes, which are far fewer than the nodes.
+
+    Returns each run's first and last node, and each node's run.
+    """
+    is_first = np.ones(len(parent) + 1, bool)
+    is_first[1:-1] = parent[1:] != np.arange(len(parent) - 1)
+    is_first[parent[is_first[:-1]] + 1] = True
+    bounds = np.flatnonzero(is_first)
+    return bounds[:-1], bounds[1:] - 1, is_first[:-1].cumsum() - 1
 
 
 def roots(parent: Ints) -> Ints:
@@ -31,21 +56,20 @@ def roots(parent: Ints) -> Ints:
 
 
 def preorder(parent: Ints) -> Ints:
-    """The nodes depth first, siblings in the order of their indices. There must be no cycle."""
-    n = len(parent)
-    # SciPy rescans a node's edges on every return to it, which is quadratic on a star.
-    # So walk the equivalent tree of first children and next siblings, with two edges a node.
-    by_parent = np.argsort(parent, kind="stable")
-    parents = parent[by_parent]
-    is_sibling = parents[1:] == parents[:-1]
-    is_first = np.concatenate([[False], ~is_sibling])
-    edges = np.repeat(np.arange(n, dtype=np.int32), 2).reshape(n, 2)
-    edges[parents[is_first], 0] = by_parent[is_first]
-    edges[by_parent[:-1][is_sibling], 1] = by_parent[1:][is_sibling]
-    starts = np.arange(0, 2 * n + 1, 2, dtype=np.int32)
-    graph = csr_array((np.ones(2 * n), edges.ravel(), starts), shape=(n, n))
-    order: Ints = depth_first_order(graph, by_parent[0], return_predecessors=False)
-    return order.astype(np.intp)
+    """List the nodes depth first, siblings in the order of their indices. It allows no cycle."""
+    firsts, lasts, chain = _chains(parent)
+    above = np.append(chain, -1)[parent[firsts]].tolist()
+    children: list[list[int]] = [[] for _ in range(len(above) + 1)]  # The last holds the roots.
+    for child in reversed(range(len(above))):
+        children[above[child]].append(child)
+    order = []
+    waiting = children[-1]
+    while waiting:
+        order.append(waiting.pop())
+        waiting += children[order[-1]]
+    ordered = np.array(order, int)
+    sizes = (lasts + 1 - firsts)[ordered]
+    return np.asarray((lasts[ordered] + 1 - sizes.cumsum()).repeat(sizes) + np.arange(len(parent)))
 
 
 def reindex(parent: Ints, kept: Ints) -> Ints:

@@ -93,6 +93,8 @@ def describe_soma(
     The radius is the mean distance from the centre to the silhouette, which is how
     NeuroMorpho.Org turned the outlines of the study's cells into spheres.
     """
+    if len(xyz) == 1:
+        return xyz[0], float(radius[0]), Soma(ids=ids)
     if _is_sphere(xyz, radius):
         middle = np.argmin(np.linalg.norm(xyz - xyz.mean(axis=0), axis=1))
         sides = np.delete(xyz, middle, axis=0) - xyz[middle]

@@ -11,4 +11,7 @@ def decode(data: bytes) -> str:
     if not data:
         return ""  # The library would log that it could not decode it.
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
-    return text.replace("\x00", "").replace("\x1a", "")  # Padding, and DOS's end mark.
+    for mark in "\x00\x1a":  # Padding, and DOS's end mark. Looking is quicker than replacing.
+        if mark in text:
+            text = text.replace(mark, "")
+    return text

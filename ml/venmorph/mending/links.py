@@ -6,9 +6,10 @@ import numpy as np
 
 from venmorph.core import parents
 from venmorph.core.flags import count
-from venmorph.core.neuron import Ending, Neuron, norm
+from venmorph.core.neuron import Ending, Neuron
 from venmorph.core.touching import segments_near
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.core.vectors import norm
 from venmorph.mending.log import MAX_CHANGES, change_at
 from venmorph.qc import Thresholds
 from venmorph.qc.topology import distant, doubled, gaps_um

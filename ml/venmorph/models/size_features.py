@@ -8,10 +8,13 @@ import numpy as np
 
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats
+from venmorph.core.vectors import without_nan
 from venmorph.models.stem_features import STEM_FEATURES, stem_features
 from venmorph.morphometry.branching import Branching
 from venmorph.morphometry.chords import TINY, Chords
-from venmorph.morphometry.part import Part
+from venmorph.morphometry.hulls import hull_of
+from venmorph.morphometry.parts import PARTS, Parts
+from venmorph.morphometry.sholl import usual_profiles
 from venmorph.morphometry.stems import stems_of
 
 SIZE_FEATURES = {
@@ -90,7 +93,9 @@ def size_features(tree: Neuron) -> dict[str, float]:
     """The features of a prepared tree: of its size, its longest stem and its diameters."""
     chords = tree.once(Chords.of)
     stems = stems_of(tree)
-    whole = Part(tree, tree.is_neurite)
+    branching = tree.once(Branching)
+    fork_angles = without_nan(branching.fork_angle_deg)
+    most_crossings = max(usual_profiles(tree).get("dendrite", [0]))
     longest = max(stems, key=lambda stem: stem.reach_um)
     length = chords.length
     last = chords.is_last
@@ -101,8 +106,8 @@ def size_features(tree: Neuron) -> dict[str, float]:
     values = [
         *np.log1p([length.sum(), chords.reach.max(), len(tree.stems), last.sum()]),
         *np.log1p([tree.branch_order.max(), _mean(length[last]), _mean(length[~last])]),
-        _mean(tree.once(Branching).asymmetry), _mean(whole.fork_angles, _USUAL_FORK_ANGLE_DEG),
-        *np.log1p([whole.crossings.max(initial=0), whole.hull_volume]),
+        _mean(branching.asymmetry), _mean(fork_angles, _USUAL_FORK_ANGLE_DEG),
+        *np.log1p([most_crossings, hull_of(tree.xyz[tree.is_neurite]).volume]),
 
         *np.log1p([length[on].sum(), (on & last).sum(), (in_tuft & last).sum()]),
         *np.log1p([length[in_tuft].sum(), (on & ~in_tuft & last).sum()]),
@@ -135,21 +140,21 @@ def main_stem_features(tree: Neuron) -> dict[str, float]:
 
 def axon_features(neuron: Neuron) -> dict[str, float]:
     """The features of the cell as it was read. With no axon, all are 0."""
-    axon = Part(neuron, neuron.is_axon)
-    if not axon.length:
+    on_axon = neuron.is_axon
+    if not (cable := neuron.segment_length[on_axon].sum()):
         return dict.fromkeys(AXON_FEATURES, 0.0)
-    weight = neuron.segment_length[axon.nodes] / axon.length
-    middles = (neuron.xyz - neuron.xyz[0] - neuron.step / 2)[axon.nodes]
+    weight = neuron.segment_length[on_axon] / cable
+    middles = neuron.middle[on_axon]
     centre = weight @ middles
-    distance = weight @ neuron.radial_distance[axon.nodes]
+    distance = weight @ neuron.radial_distance[on_axon]
     moments = ((middles - centre).T * weight) @ (middles - centre)
     _, width, length = np.sqrt(np.abs(np.linalg.eigvalsh(moments)))
-    reach = neuron.radial_distance[axon.nodes].max()
-    n_tips = (axon.n_children == 0).sum()
+    reach = neuron.radial_distance[on_axon].max()
+    n_tips = Parts.of(neuron).n_tips[list(PARTS).index("axon_")]
     values = [
-        *np.log1p(np.array([axon.length, n_tips, reach, distance, length, width])),
+        *np.log1p(np.array([cable, n_tips, reach, distance, length, width])),
         np.linalg.norm(centre) / (distance + TINY),
-        np.log1p(axon.hull_volume),
+        np.log1p(hull_of(neuron.xyz[on_axon]).volume),
     ]
     return dict(zip(AXON_FEATURES, map(float, values), strict=True))
 

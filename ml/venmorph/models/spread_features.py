@@ -9,8 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats
+from venmorph.core.vectors import norm
 from venmorph.morphometry.chords import TINY, Chords
 
 _SHARES = {

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from venmorph.core import parents
 from venmorph.core.neuron import Ending, Neuron
-from venmorph.core.types import Ints
 from venmorph.errors import TooLargeError
 from venmorph.morphometry.branching import Branching
-from venmorph.morphometry.morphometrics import OF_EACH_PART, plain
-from venmorph.morphometry.part import PARTS, Part
+from venmorph.morphometry.morphometrics import OF_EACH_PART, measure_parts, plain
+from venmorph.morphometry.parts import Parts, kinds_in_parts
+from venmorph.morphometry.runs import Runs
 
 MAX_STEMS = 2000
 # fmt: off
@@ -35,13 +34,12 @@ _ENDINGS = {Ending.NATURAL: "natural", Ending.INCOMPLETE: "cut", Ending.AT_A_FAC
 
 def stem_rows(neuron: Neuron) -> Iterator[dict[str, Any]]:
     branching = neuron.once(Branching)
-    stem_of = _stem_numbers(neuron)
     parts = parts_of(neuron)
     if len(firsts := np.flatnonzero(branching.above < 0)) > MAX_STEMS:
         raise TooLargeError(f"The cell has more than the limit of {MAX_STEMS:,} stems and pieces.")
     for number, branch in enumerate(firsts.tolist(), start=1):
         start = branching.starts[branch]
-        part = Part(neuron, stem_of == number)
+        stem = Parts(neuron.once(Runs), branching.stem_of_run[None] == number)
         about = {
             "stem": number,
             "part": parts[branch],
@@ -50,12 +48,14 @@ def stem_rows(neuron: Neuron) -> Iterator[dict[str, Any]]:
             "first_diameter_um": 2 * neuron.radius[start] if neuron.has_radii else None,
             "first_branch_length_um": branching.length[branch],
         }
-        yield plain(about | {quantity.key: quantity.measure(part) for quantity in OF_EACH_PART})
+        yield plain(about) | {
+            key: value for key, (value,) in measure_parts(stem, OF_EACH_PART).items()
+        }
 
 
 def branch_rows(neuron: Neuron) -> Iterator[dict[str, Any]]:
     branching = neuron.once(Branching)
-    stem_of = _stem_numbers(neuron)
+    stem_of = branching.stem_of_run[branching.last_runs]
     parts = parts_of(neuron)
     length = branching.length
     orders = list[int]()
@@ -67,7 +67,7 @@ def branch_rows(neuron: Neuron) -> Iterator[dict[str, Any]]:
         ending = _ENDINGS.get(neuron.ending[end], "tip")
         orders.append(orders[above] + 1 if above >= 0 else 0)
         row = {
-            "stem": stem_of[start],
+            "stem": stem_of[i],
             "part": parts[i],
             "branch": i + 1,
             "parent_branch": above + 1 or None,
@@ -104,15 +104,9 @@ def order_rows(neuron: Neuron) -> Iterator[dict[str, Any]]:
 
 
 def parts_of(neuron: Neuron) -> list[str]:
-    """Each branch's: the one that it ends in."""
-    ends = neuron.once(Branching).ends
-    names = np.full(len(ends), "dendrite")
-    for part in ("apical", "basal", "axon"):
-        names[PARTS[f"{part}_"][1](neuron)[ends]] = part
-    return list(names.tolist())
-
-
-def _stem_numbers(neuron: Neuron) -> Ints:
-    """For each node, which stem it is on, from 1. The soma has 0."""
-    starts_stem = neuron.once(Branching).starts_stem
-    return np.cumsum(starts_stem.astype(int))[parents.nearest_ancestor(neuron.parent, starts_stem)]
+    """Name the part that each branch ends in."""
+    kinds_in = neuron.once(kinds_in_parts)
+    names = {kind: part for part in ("apical", "basal", "axon") for kind in kinds_in[f"{part}_"]}
+    return [
+        names.get(kind, "dendrite") for kind in neuron.kind[neuron.once(Branching).ends].tolist()
+    ]

@@ -9,8 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from venmorph.core import parents
-from venmorph.core.neuron import Neuron, angles_deg, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.core.vectors import angles_deg, norm
+from venmorph.morphometry.runs import Runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,48 +22,41 @@ class Branching:
     neuron: Neuron
 
     @cached_property
-    def starts_stem(self) -> Mask:
-        """By node."""
-        neuron = self.neuron
-        changes = neuron.is_axon != neuron.is_axon[neuron.parent]
-        return np.asarray(neuron.is_neurite & (~neuron.has_segment | changes))
-
-    @cached_property
     def starts(self) -> Ints:
-        goes_on = self.neuron.is_neurite & ~self.starts_stem
-        is_daughter = goes_on & (self._n_children[self.neuron.parent] > 1)
-        return np.flatnonzero(self.starts_stem | is_daughter)
+        """The first node of each branch."""
+        return self._runs.starts[self._first_runs]
 
     @cached_property
-    def of_node(self) -> Ints:
-        """Each node's branch. The soma has -1."""
-        is_start = np.zeros(len(self.neuron), bool)
-        is_start[self.starts] = True
-        latest: Ints = np.cumsum(is_start, dtype=np.int64) - 1
-        if not (self.starts_stem & self.neuron.has_segment).any():
-            return latest  # With no axon to step round, a branch is one slice.
-        return latest[parents.nearest_ancestor(self.neuron.parent, is_start)]
+    def last_runs(self) -> Ints:
+        """The row of `Runs` in which each branch ends."""
+        last = np.flatnonzero(self._n_children != 1)
+        return last[self._of_run[last].argsort()]
 
     @cached_property
     def ends(self) -> Ints:
-        last = np.flatnonzero(self.neuron.is_neurite & (self._n_children != 1))
-        return last[np.argsort(self.of_node[last])]
+        """The fork or tip that ends each branch."""
+        return self._runs.ends[self.last_runs]
 
     @cached_property
     def origins(self) -> Ints:
         """The fork that each branch leaves, or a stem's own first node."""
-        return np.where(self.neuron.has_segment, self.neuron.parent, np.arange(len(self.neuron)))[
-            self.starts
-        ]
+        starts = self.starts
+        return np.where(self.neuron.has_segment[starts], self.neuron.parent[starts], starts)
 
     @cached_property
     def above(self) -> Ints:
-        """Each branch's parent, -1 for a stem's first."""
-        return np.where(self.starts_stem[self.starts], -1, self.of_node[self.origins])
+        """Each branch's parent, or -1 for the first branch of a stem."""
+        first = self._first_runs
+        return np.where(self._starts_stem[first], -1, self._of_run[self._runs.above[first]])
 
     @cached_property
     def n_daughters(self) -> Ints:
-        return self._n_children[self.ends]
+        return self._n_children[self.last_runs]
+
+    @cached_property
+    def stem_of_run(self) -> Ints:
+        """The number of the stem that each row of `Runs` is on, counted from 1."""
+        return self._numbered_from(self._starts_stem) + 1
 
     @cached_property
     def length(self) -> Floats:
@@ -84,27 +79,60 @@ class Branching:
 
     @cached_property
     def asymmetry(self) -> Floats:
-        """For each pair of `sisters`, by their tips."""
-        neuron = self.neuron
-        is_tip = np.zeros(len(self.neuron), bool)
-        is_tip[self.ends[self.n_daughters == 0]] = True
-        below = np.where(
-            neuron.is_axon,
-            neuron.sum_below(is_tip & neuron.is_axon),
-            neuron.sum_below(is_tip & ~neuron.is_axon),
-        )
-        left, right = below[self.starts[self.sisters]]
+        """The partition asymmetry of each pair of `sisters`, from their numbers of tips."""
+        is_tip = self._n_children == 0
+        sisters = self._first_runs[self.sisters]
+        # Tips so far, in one row for the dendrites and in one for the axon.
+        n_before = np.zeros((2, len(is_tip) + 1), int)
+        n_before[:, 1:] = (is_tip & [~self._is_axon, self._is_axon]).cumsum(axis=1)
+        row = self._is_axon[sisters].astype(int)
+        left, right = n_before[row, self._runs.subtree_end[sisters]] - n_before[row, sisters]
         return np.asarray(np.abs(left - right) / np.maximum(left + right - 2, 1))
 
-    def fork_angles(self, pairs: Mask) -> Floats:
-        return angles_deg(*self.chords[self.sisters[:, pairs]])
+    @cached_property
+    def fork_angle_deg(self) -> Floats:
+        """The angle between the chords of each pair of `sisters`, or NaN if one has no length."""
+        first, second = self.sisters
+        return angles_deg(self.chords[first], self.chords[second])
 
     def summed(self, values: Floats | Ints) -> Floats:
         """Each branch's sum of a value of its nodes."""
-        return np.bincount(self.of_node + 1, values, len(self.starts) + 1)[1:].astype(float)
+        of_runs = self._runs.summed(values)
+        return np.bincount(self._of_run, of_runs, len(self._first_runs)).astype(float)
+
+    # All that follows has one entry for each run. A branch is one run, or several in a row.
+
+    @cached_property
+    def _runs(self) -> Runs:
+        return self.neuron.once(Runs)
+
+    @cached_property
+    def _is_axon(self) -> Mask:
+        return self.neuron.is_axon[self._runs.starts]
+
+    @cached_property
+    def _starts_stem(self) -> Mask:
+        above = self._runs.above
+        return np.asarray((above < 0) | (self._is_axon != self._is_axon[above]))
 
     @cached_property
     def _n_children(self) -> Ints:
-        """By node, leaving out any that start a stem."""
-        goes_on = self.neuron.is_neurite & ~self.starts_stem
-        return np.bincount(self.neuron.parent[goes_on], minlength=len(self.neuron))
+        """The runs that leave each run, without any that start a stem."""
+        above = self._runs.above
+        return np.bincount(above[~self._starts_stem], minlength=len(above))
+
+    @cached_property
+    def _starts_branch(self) -> Mask:
+        return self._starts_stem | (self._n_children[self._runs.above] > 1)
+
+    @cached_property
+    def _first_runs(self) -> Ints:
+        return np.flatnonzero(self._starts_branch)
+
+    @cached_property
+    def _of_run(self) -> Ints:
+        return self._numbered_from(self._starts_branch)
+
+    def _numbered_from(self, is_start: Mask) -> Ints:
+        """Number some runs from 0, and give every other run the number of the next one above."""
+        return (is_start.cumsum() - 1)[parents.nearest_ancestor(self._runs.above, is_start)]

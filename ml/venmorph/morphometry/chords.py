@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.core.vectors import dot, norm
 from venmorph.morphometry.stems import Stem
 
 # Keeps ratios and logarithms finite where a length or a diameter is nothing.
@@ -45,7 +46,7 @@ class Chords:
 
     def outwardness(self, of: Mask) -> float:
         """How directly some branches point away from the soma, from -1 to 1."""
-        return self.mean(np.einsum("ij,ij->i", self.heading, unit(self.middle)), of)
+        return self.mean(dot(self.heading, unit(self.middle)), of)
 
     def spread(self, about: Floats, of: Mask) -> float:
         """The root mean square distance of some branches from a line through the soma."""

@@ -1,38 +1,69 @@
-"""Convex hulls. Each kind of neurite is wrapped once, and larger parts need only its corners."""
+"""Convex hulls of a cell's neurites."""
 
-from functools import partial
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from venmorph.core.neuron import Kind, Neuron
-from venmorph.core.types import Floats, Ints
+from venmorph.core.neuron import Neuron
+from venmorph.core.types import Floats
+from venmorph.core.vectors import norm, rows_at
+from venmorph.morphometry.parts import kinds_in_parts
+
+# With more points than this, it pays to drop the inner ones first, a stretch of nodes at a time.
+_MANY_POINTS = 2000
+_NODES_IN_A_STRETCH = 16
+# More faces than this, as on a ball, would cost more to test against than they save.
+_MAX_FACES = 500
 
 
-class _Hull(NamedTuple):
+class Hull(NamedTuple):
     corners: Floats
     volume: float
 
 
-def hull_volume(neuron: Neuron, kinds: Ints) -> float:
-    """The volume of the hull about all nodes of some kinds. It is 0 if they lie in one plane."""
-    hulls = [neuron.once(_HULL_OF_KIND[kind]) for kind in kinds]
-    if len(hulls) > 1:
-        return _wrap(np.vstack([hull.corners for hull in hulls])).volume
-    return hulls[0].volume if hulls else 0.0
-
-
-def _wrap_kind(kind: Kind, neuron: Neuron) -> _Hull:
-    return _wrap(neuron.xyz.compress(neuron.kind == kind.value, axis=0))
-
-
-def _wrap(points: Floats) -> _Hull:
+def hull_of(points: Floats) -> Hull:
+    """Wrap some points in their convex hull. Its volume is 0 if they lie in one plane."""
+    if len(points) > _MANY_POINTS:
+        points = _without_inner_stretches(points)
     try:
         hull = ConvexHull(points - points[0])
     except QhullError:
-        return _Hull(points, 0.0)
-    return _Hull(points[hull.vertices], float(hull.volume))
+        return Hull(points, 0.0)
+    return Hull(points[np.bincount(hull.simplices.ravel()).nonzero()], float(hull.volume))
 
 
-_HULL_OF_KIND = {kind: partial(_wrap_kind, kind) for kind in Kind}
+def dendrite_hull_volumes(neuron: Neuron) -> dict[str, float]:
+    """Find the volume of the hull about all dendrites, the apical one, and the basal ones.
+
+    Each kind of neurite is wrapped once, and a part of several kinds needs only their corners.
+    """
+    kinds_in = neuron.once(kinds_in_parts)
+    of_kind = {
+        kind: hull_of(rows_at(neuron.xyz, np.flatnonzero(neuron.kind == kind)))
+        for kind in kinds_in["dendrite_"]
+    }
+    volumes = {}
+    for prefix in ("dendrite_", "apical_", "basal_"):
+        hulls = [of_kind[kind] for kind in sorted(kinds_in[prefix])]
+        if len(hulls) > 1:
+            hulls = [hull_of(np.concatenate([hull.corners for hull in hulls]))]
+        volumes[prefix] = hulls[0].volume if hulls else 0.0
+    return volumes
+
+
+def _without_inner_stretches(points: Floats) -> Floats:
+    """Drop each stretch that lies wholly within the hull of all the stretches' first points."""
+    starts = np.arange(0, len(points), _NODES_IN_A_STRETCH)
+    firsts = points[starts] - points[0]
+    with suppress(QhullError):
+        faces = ConvexHull(firsts).equations
+        if len(faces) <= _MAX_FACES:
+            depth = -(faces[:, :3] @ firsts.T + faces[:, 3:]).max(axis=0)
+            stretch_length = np.add.reduceat(norm(points[1:] - points[:-1]), starts[:-1])
+            is_kept = np.append(depth[:-1] <= stretch_length + 1e-6 * depth.max(), True)
+            return rows_at(
+                points, np.flatnonzero(is_kept.repeat(_NODES_IN_A_STRETCH)[: len(points)])
+            )
+    return points

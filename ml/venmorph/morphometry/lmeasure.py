@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
-from venmorph.core.neuron import Kind, Neuron, angles_deg, norm
+from venmorph.core.neuron import Kind, Neuron
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.core.vectors import angles_deg, norm, without_nan
 from venmorph.errors import ReadError
 
 COLUMNS = (
@@ -57,7 +58,7 @@ def lmeasure(neuron: Neuron) -> dict[str, float]:
     if neuron.soma is None:
         raise ReadError("The L-Measure convention needs a soma, and no node has type 1.")
     tree = _prepare(neuron, neuron.soma.side_points)
-    length = norm(tree.step)
+    length = tree.step_length
     diameter = 2 * tree.radius
     path = tree.sum_above(length)
     in_soma, order = ~tree.is_neurite, tree.branch_order
@@ -79,14 +80,14 @@ def lmeasure(neuron: Neuron) -> dict[str, float]:
     thick = diameter[forks] > 0
     ratios = [diameter[child[thick]] / diameter[forks[thick]] for child in (left, right)]
     pk = np.append(ratios[0] ** 1.5 + ratios[1] ** 1.5, 2.0)
-    local = angles_deg(tree.step[left], tree.step[right])
+    local = without_nan(angles_deg(tree.step[left], tree.step[right]))
     if n_stems == 2:
         first, second = tree.step[tree.stems[2:]]
-        local = np.append(local, angles_deg(first[None], second[None]))
+        local = np.append(local, without_nan(angles_deg(first[None], second[None])))
     far_left, far_right = (
         tree.xyz[ends[np.searchsorted(ends, child)]] - tree.xyz[forks] for child in (left, right)
     )
-    remote = angles_deg(far_left, far_right)
+    remote = without_nan(angles_deg(far_left, far_right))
 
     def extent(axis: int, nodes: Mask) -> float:
         n_zeros = n_stems + len(tree) - int(nodes.sum())

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from venmorph.core import parents
-from venmorph.core.neuron import Neuron, angles_deg, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Mask
+from venmorph.core.vectors import angles_deg, norm, without_nan
 from venmorph.morphometry.stems import (
     THICK_UM,
     Stem,
@@ -60,7 +61,9 @@ class Poles:
 
     @property
     def angle_deg(self) -> float:
-        return float(angles_deg(self.apical.direction[None], self.basal.direction[None]).sum())
+        return float(
+            without_nan(angles_deg(self.apical.direction[None], self.basal.direction[None])).sum()
+        )
 
     @property
     def third_calibre_um(self) -> float:
@@ -105,7 +108,7 @@ class Poles:
 
     @cached_property
     def axon_start(self) -> int | None:
-        return axon_start(self.neuron)
+        return self.neuron.once(axon_start)
 
     @property
     def axon_origin_um(self) -> float | None:
@@ -138,6 +141,5 @@ class Poles:
     @cached_property
     def _is_at_trunks_end(self) -> Mask:
         xyz = self.basal.tree.xyz
-        stem = self.basal
-        is_near = norm(xyz - stem.position(self.trunk_um)) <= BRUSH_RADIUS_UM
-        return is_near & (norm(xyz - stem.position(0)) >= MIN_TRUNK_UM / 2)
+        is_near = norm(xyz - self.basal.position(self.trunk_um)) <= BRUSH_RADIUS_UM
+        return is_near & (norm(xyz - xyz[self.basal.trunk[0]]) >= MIN_TRUNK_UM / 2)

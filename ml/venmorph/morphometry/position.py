@@ -10,8 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from venmorph.core.neuron import Contour, Neuron, angles_deg, norm
+from venmorph.core.neuron import Contour, Neuron
 from venmorph.core.types import Floats
+from venmorph.core.vectors import angles_deg, norm, without_nan
 from venmorph.morphometry.stems import apical_stem, stems_of
 
 _OF_A_LINE = r"(?: ?(?:border|boundary|surface|outline|contour|line))?"
@@ -45,7 +46,7 @@ class Position:
         if not self.depth_um or not (apical := apical_stem(stems_of(self.neuron.dendritic_tree))):
             return None
         course = (apical.position(_APICAL_COURSE_UM) - self.neuron.xyz[0])[None, :2]
-        return next(iter(angles_deg(course, np.array([self._to_pia])).tolist()), None)
+        return next(iter(without_nan(angles_deg(course, np.array([self._to_pia]))).tolist()), None)
 
     @property
     def layer(self) -> str | None:

@@ -5,11 +5,13 @@ Distances along a trunk are straight ones, which a trembling tracing does not in
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import hypot, sqrt
 
 import numpy as np
 
-from venmorph.core.neuron import Kind, Neuron, norm
+from venmorph.core.neuron import Kind, Neuron
 from venmorph.core.types import Floats, Ints, Mask
+from venmorph.core.vectors import norm, rows_at
 
 PROXIMAL_UM = 40.0
 # A dendrite this thick is a trunk, and not a twig.
@@ -26,14 +28,22 @@ class Stem:
     tree: Neuron
     trunk: Ints
 
-    @property
+    @cached_property
     def nodes(self) -> slice:
-        return slice(self.trunk[0], self.tree.subtree_end[self.trunk[0]])
+        return slice(int(self.trunk[0]), int(self.tree.subtree_end[self.trunk[0]]))
 
     @cached_property
     def distance(self) -> Floats:
         """How far the trunk has got from its first node, at each of its nodes."""
-        return np.maximum.accumulate(norm(self.tree.xyz[self.trunk] - self.tree.xyz[self.trunk[0]]))
+        return np.maximum.accumulate(norm(self._points - self._points[0]))
+
+    @cached_property
+    def _points(self) -> Floats:
+        return rows_at(self.tree.xyz, self.trunk)
+
+    @cached_property
+    def _diameters(self) -> Floats:
+        return 2 * self.tree.radius[self.trunk]
 
     @cached_property
     def length_um(self) -> float:
@@ -57,10 +67,8 @@ class Stem:
     @cached_property
     def course(self) -> Floats:
         """The unit vector from the soma to the middle of all the stem's cable."""
-        tree, nodes = self.tree, self.nodes
-        middles = tree.xyz[nodes] - tree.xyz[0] - tree.step[nodes] / 2
-        centre = (tree.segment_length[nodes] + 1e-9) @ middles
-        course: Floats = centre / max(float(np.linalg.norm(centre)), 1e-12)
+        centre = (self.tree.segment_length[self.nodes] + 1e-9) @ self.tree.middle[self.nodes]
+        course: Floats = centre / max(hypot(*centre), 1e-12)
         return course
 
     @cached_property
@@ -73,15 +81,15 @@ class Stem:
         return bool(self.tree.is_marked_cut[self.trunk[-1]])
 
     def position(self, distance_um: float) -> Floats:
-        points = self.tree.xyz[self.trunk]
-        return np.array([np.interp(distance_um, self.distance, column) for column in points.T])
+        return np.array([np.interp(distance_um, self.distance, axis) for axis in self._points.T])
 
     def profile(self, start_um: float, end_um: float) -> tuple[Floats, Floats]:
         """Evenly spaced distances along a stretch of the trunk, and the diameter at each."""
-        start, end = (min(max(at, 0), self.length_um) for at in (start_um, end_um))
+        start = min(max(start_um, 0), self.length_um)
+        end = min(max(end_um, 0), self.length_um)
         n_points = min(int((end - start) / _PROFILE_STEP_UM) + 2, _MAX_PROFILE_POINTS)
         at = start + np.arange(n_points) * ((end - start) / (n_points - 1))
-        return at, np.interp(at, self.distance, 2 * self.tree.radius[self.trunk])
+        return at, np.interp(at, self.distance, self._diameters)
 
     def diameter_um(self, start_um: float, end_um: float) -> float:
         diameters = self.profile(start_um, end_um)[1]
@@ -94,8 +102,10 @@ class Stem:
     @property
     def ends_thick(self) -> bool:
         """Whether it stops as no whole dendrite does, and the tracer had a finer line to use."""
+        if not self.tree.has_radii or self.end_diameter_um < THICK_UM:
+            return False
         finest_line_um = 2 * float(self.tree.radius[1:].min())
-        return self.tree.has_radii and self.end_diameter_um >= max(THICK_UM, 1.25 * finest_line_um)
+        return self.end_diameter_um >= 1.25 * finest_line_um
 
 
 def stems_of(tree: Neuron) -> list[Stem]:
@@ -123,7 +133,7 @@ def opposite_pair(stems: list[Stem]) -> tuple[Stem, Stem]:
     def as_a_second_trunk(stem: Stem) -> float:
         opposition = (1 - float(stem.course @ longest.course)) / 2
         calibre = stem.calibre_um if stem.tree.has_radii else 1.0
-        return float(stem.reach_um * opposition**2 * np.sqrt(calibre))
+        return stem.reach_um * opposition**2 * sqrt(calibre)
 
     return longest, max((stem for stem in stems if stem is not longest), key=as_a_second_trunk)
 
@@ -135,8 +145,8 @@ def apical_stem(stems: list[Stem]) -> Stem | None:
 
 def axon_start(neuron: Neuron) -> int | None:
     """The first node of the largest axon that is joined to the cell."""
-    is_start = neuron.is_attached & neuron.is_axon & ~neuron.is_axon[np.maximum(neuron.parent, 0)]
-    starts = np.flatnonzero(is_start)
+    axon = np.flatnonzero(neuron.is_attached & neuron.is_axon)
+    starts = axon[~neuron.is_axon[np.maximum(neuron.parent[axon], 0)]]
     if not len(starts):
         return None
     return int(starts[neuron.sum_below(neuron.segment_length)[starts].argmax()])
@@ -144,13 +154,15 @@ def axon_start(neuron: Neuron) -> int | None:
 
 def nodes_in(neuron: Neuron, stem: Stem) -> Mask:
     """A stem of a cell's dendritic tree, pruned or resampled or not, in the whole cell."""
-    firsts = neuron.stems[neuron.sum_below(neuron.is_dendrite)[neuron.stems] > 0]
+    firsts = neuron.stems[neuron.carries_dendrite[neuron.stems]]
     first = firsts[np.searchsorted(stem.tree.stems, stem.trunk[0])]
-    return neuron.sum_above(np.arange(len(neuron)) == first) > 0
+    in_stem = np.zeros(len(neuron), bool)
+    in_stem[first : neuron.subtree_end[first]] = True
+    return in_stem
 
 
 def carries_axon(neuron: Neuron, stem: Stem) -> bool:
-    start = axon_start(neuron)
+    start = neuron.once(axon_start)
     return start is not None and bool(nodes_in(neuron, stem)[start])
 
 

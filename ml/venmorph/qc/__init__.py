@@ -63,5 +63,5 @@ def run_checks(neuron: Neuron, thresholds: Thresholds | None = None) -> tuple[Fl
 
 
 def _located(flag: Flag, neuron: Neuron) -> Flag:
-    trees = neuron.tree_names(np.flatnonzero(np.isin(neuron.ids, flag.nodes)))
+    trees = neuron.tree_names(np.flatnonzero(np.isin(neuron.ids, flag.nodes, kind="sort")))
     return flag.model_copy(update={"numbering": neuron.numbering, "trees": trees})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from venmorph.core.flags import Flag
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.depth import drifted_stems
 from venmorph.qc.thresholds import Thresholds
@@ -32,7 +32,7 @@ def distorted(neuron: Neuron, limits: Thresholds) -> Flags:
         measured = radius, threshold, "µm"
         return flag(neuron, ROOT, "distorted_soma", "warning", text, advice, measured)
 
-    stems_start = norm(neuron.step[neuron.stems]).max(initial=0)
+    stems_start = neuron.step_length[neuron.stems].max(initial=0)
     swollen = limits.swollen_soma_ratio * stems_start
     if radius < limits.min_soma_radius_um:
         yield because("is too small for a neuron", limits.min_soma_radius_um)
@@ -49,20 +49,23 @@ def cut(neuron: Neuron, limits: Thresholds) -> Flags:
     z = neuron.xyz[:, 2]
     radius = neuron.radius[0]
     to_face = min(z[0] - z.min(), z.max() - z[0])
-    # Stems that have all drifted one way leave the soma at the edge too, and so does a placeholder.
-    has_own_fault = len(drifted_stems(neuron, limits)) or radius < limits.min_soma_radius_um
-    is_telling = neuron.is_tip.sum() >= 6 and not has_own_fault
     if neuron.soma.end_width > limits.cut_soma_width:
         message = "The soma's stack ends where the soma is widest, as it does at a cut face."
         measured = neuron.soma.end_width, limits.cut_soma_width, "of the widest part"
         yield flag(neuron, ROOT, "cut_soma", "warning", message, advice, measured)
-    elif to_face < 0.1 * radius and np.ptp(z) > 4 * radius and is_telling:
+    elif to_face < 0.1 * radius and np.ptp(z) > 4 * radius and _edge_is_telling(neuron, limits):
         message = (
             "Nothing is traced beyond the soma's centre on one side in Z: the soma lies at the "
             "face of the section."
         )
         measured = to_face, 0.1 * radius, "µm"
         yield flag(neuron, ROOT, "cut_soma", "warning", message, advice, measured)
+
+
+def _edge_is_telling(neuron: Neuron, limits: Thresholds) -> bool:
+    """Rule out other reasons for a soma at the edge: few tips, a placeholder, or drifted stems."""
+    is_placeholder = neuron.radius[0] < limits.min_soma_radius_um
+    return not (neuron.is_tip.sum() < 6 or is_placeholder or len(drifted_stems(neuron, limits)))
 
 
 def open_outline(neuron: Neuron, limits: Thresholds) -> Flags:

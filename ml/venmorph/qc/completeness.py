@@ -26,7 +26,7 @@ def no_dendrites(neuron: Neuron, limits: Thresholds) -> Flags:
 
 
 def sparse_arbor(neuron: Neuron, limits: Thresholds) -> Flags:
-    length = neuron.segment_length[neuron.is_dendrite].sum()
+    length = neuron.dendrite_length_um
     if 0 < length < limits.min_dendrite_length_um:
         message = f"The dendrites add up to only {length:.0f} µm."
         advice = "Check the impregnation. A poorly stained pyramidal cell can look like a VEN."

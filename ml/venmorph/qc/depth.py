@@ -3,8 +3,9 @@
 import numpy as np
 
 from venmorph.core.flags import Severity, count
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Ints, Mask
+from venmorph.core.vectors import norm, rows_at
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import TYPICAL_SOMA_RADIUS_UM, Thresholds
 
@@ -22,14 +23,16 @@ def half_depth_um(neuron: Neuron, limits: Thresholds) -> float:
 def drifted_stems(neuron: Neuron, limits: Thresholds) -> Ints:
     """In a coarse tracing a stem's first node lies one step from the soma, and that is no drift."""
     offset = np.abs(neuron.step[neuron.stems, 2]) - half_depth_um(neuron, limits)
-    return np.extract(offset > max(limits.z_drift_um, neuron.spacing_um), neuron.stems)
+    return neuron.stems[offset > max(limits.z_drift_um, neuron.spacing_um)]
 
 
 def jumped_nodes(neuron: Neuron, limits: Thresholds) -> Mask:
     """A long step is coarse tracing if it goes further sideways, or if the others are long too."""
     rise = np.abs(neuron.step[:, 2]) * neuron.has_segment
-    is_long = rise.round(3) > max(limits.z_jump_um, 2 * neuron.spacing_um)
-    return np.asarray(is_long & (rise > norm(neuron.step[:, :2])))
+    is_jump: Mask = rise.round(3) > max(limits.z_jump_um, 2 * neuron.spacing_um)
+    if is_jump.any():
+        is_jump &= rise > norm(neuron.step[:, :2])
+    return is_jump
 
 
 def stems_out_of_line(neuron: Neuron, limits: Thresholds) -> Flags:
@@ -52,11 +55,12 @@ def steady_slide(neuron: Neuron, limits: Thresholds) -> Flags:
     tree = neuron.dendritic_tree
     if len(tree.stems) < 2 or tree.extent_um.argmax() == 2:
         return
-    firsts = np.append(0, tree.stems)
-    from_first = tree.xyz - np.repeat(tree.xyz[firsts], np.diff(firsts, append=len(tree)), axis=0)
+    n_nodes = tree.subtree_end[tree.stems] - tree.stems
+    from_first = tree.xyz[1:] - rows_at(tree.xyz, tree.stems.repeat(n_nodes))
     z = from_first[:, 2]
     aside = norm(from_first[:, :2])
-    rise, run = (np.add.reduceat(v * tree.segment_length, tree.stems) for v in (z, aside))
+    rise = np.add.reduceat(z * tree.segment_length[1:], tree.stems - 1)
+    run = np.add.reduceat(aside * tree.segment_length[1:], tree.stems - 1)
     slopes = rise[run > 0] / run[run > 0]
     sideways = tree.step[tree.stems, :2]
     is_on_all_sides = (sideways @ sideways[run.argmax()]).min() < 0  # Else it may be a tilt.

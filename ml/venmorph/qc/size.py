@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from venmorph.core.flags import Flag, count
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Ints, Mask
 from venmorph.qc.common import ROOT, Flags, flag
 from venmorph.qc.thresholds import Thresholds
@@ -14,13 +14,14 @@ _STATE_UNITS = "State the file's units (nm, mm, or the µm in one pixel), or exp
 
 
 def scale(neuron: Neuron, limits: Thresholds) -> Flags:
-    length = neuron.segment_length * neuron.is_dendrite
-    if not length.any() or is_misscaled(neuron.reader_flags):
+    if not neuron.dendrite_length_um or is_misscaled(neuron.reader_flags):
         return
-    reach = neuron.radial_distance[neuron.is_dendrite].max()
     if neuron.soma is not None and len(neuron.dendritic_tree) > 1:
         reach = neuron.dendritic_tree.radial_distance.max()
-    diameter = 2 * (neuron.radius @ length) / length.sum()
+    else:
+        reach = neuron.radial_distance[neuron.is_dendrite].max()
+    length = neuron.segment_length * neuron.is_dendrite
+    diameter = 2 * (neuron.radius @ length) / neuron.dendrite_length_um
     too_long, too_thick = limits.max_reach_um, limits.max_mean_diameter_um
     for quantity, value, limit, is_fault in (
         ("reach", reach, too_long, reach > too_long),
@@ -35,8 +36,8 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
             measured = value, limit, "µm"
             yield flag(neuron, ROOT, "implausible_scale", "error", message, _STATE_UNITS, measured)
             return
-    points = neuron.xyz.compress(neuron.is_neurite, axis=0)
-    if len(points) >= 20 and (points == np.round(points)).all():
+    points = neuron.xyz[int(neuron.soma is not None) :]
+    if len(points) >= 20 and (points == np.rint(points)).all():
         message = "Every coordinate is a whole number, as in a tracing in voxels."
         yield flag(neuron, ROOT, "implausible_scale", "warning", message, _STATE_UNITS)
 
@@ -46,7 +47,7 @@ def is_misscaled(flags: Iterable[Flag]) -> bool:
 
 
 def excess_length(neuron: Neuron, limits: Thresholds) -> Flags:
-    length = norm(neuron.dendritic_tree.step).sum()
+    length = neuron.dendritic_tree.step_length.sum()
     limit = limits.max_dendrite_length_um
     if length > limit:
         message = f"The dendrites add up to {length / 1000:,.0f} mm, more than any neuron has."
@@ -56,12 +57,11 @@ def excess_length(neuron: Neuron, limits: Thresholds) -> Flags:
 
 
 def radii(neuron: Neuron, limits: Thresholds) -> Flags:
-    dendrites = np.flatnonzero(neuron.is_dendrite)
-    if not neuron.segment_length[dendrites].any():
+    if not neuron.dendrite_length_um:
         return
-    values, counts = np.unique(neuron.radius[dendrites], return_counts=True)
+    values, counts = np.unique(neuron.radius[neuron.is_dendrite], return_counts=True)
     usual = values[counts.argmax()]
-    share = counts.max() / len(dendrites)
+    share = counts.max() / counts.sum()
     advice = "Trace diameters, at least of the stems. Surface and volume mean little without them."
     measured = share, limits.one_radius_share, "of the nodes"
     if neuron.radii_are_noise:

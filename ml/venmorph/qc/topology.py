@@ -65,12 +65,12 @@ def distant_stems(neuron: Neuron, limits: Thresholds) -> Flags:
 def dense_branching(neuron: Neuron, limits: Thresholds) -> Flags:
     forks = neuron.is_fork & neuron.is_dendrite
     n_forks = (neuron.n_children[forks] - 1).sum()
-    length_mm = neuron.segment_length[neuron.is_dendrite].sum() / 1000
-    # Purkinje cells and young neurons fork as densely, but into true branches.
-    has_twigs = (
-        4 * (neuron.starts_a_spine & neuron.is_dendrite).sum() >= n_forks >= MIN_FORKS_FOR_DENSITY
+    length_mm = neuron.dendrite_length_um / 1000
+    is_dense = (
+        n_forks >= MIN_FORKS_FOR_DENSITY and n_forks > limits.max_forks_per_mm * length_mm > 0
     )
-    if has_twigs and n_forks > limits.max_forks_per_mm * length_mm > 0:
+    # Purkinje cells and young neurons fork as densely, but into true branches.
+    if is_dense and 4 * (neuron.starts_a_spine & neuron.is_dendrite).sum() >= n_forks:
         message = (
             f"The dendrites fork {n_forks / length_mm:.0f} times a millimetre, many of them into "
             "twigs. Spines may be traced as branches, or the nodes joined wrongly."

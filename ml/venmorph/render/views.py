@@ -55,7 +55,7 @@ def principal_axes(tree: Neuron, views: Views = VIEWS) -> Floats:
     Thick cable counts most. Each axis points to its heavier side, which gives a cell and its
     mirror image the same picture.
     """
-    middle = tree.xyz - tree.xyz[0] - tree.step / 2
+    middle = tree.middle
     weight = tree.segment_length * tree.radius
     weight = weight / (1 + (middle**2).sum(axis=1) / views.falloff_um**2) ** 2
     axes = np.linalg.eigh((middle * weight[:, None]).T @ middle)[1].T[::-1]

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from venmorph.core.neuron import Kind, Neuron, norm
+from venmorph.core.neuron import Kind, Neuron
 from venmorph.core.soma import Soma
 from venmorph.core.types import Floats
+from venmorph.core.vectors import norm
 
 STEP_UM = 2.5
 UP = np.array([0.0, 1.0, 0.0])

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats
+from venmorph.core.vectors import norm
 from venmorph.models.cnn import MIN_INK, PLACE_PX, grad_cam
 from venmorph.models.folder import Models
 from venmorph.render.views import SIZE_PX, Drawing
@@ -83,7 +84,7 @@ class Heat:
         """For each node of the cell as it was read, how strongly the dendrite there speaks for
         the answer (up to 1) or against it (down to -1). What the network did not see has 0."""
         tree = next(iter(self.drawings.values())).tree
-        density = (self.on_nodes / np.maximum(norm(tree.step), 1))[1:]
+        density = (self.on_nodes / np.maximum(tree.step_length, 1))[1:]
         scale = max(float(np.percentile(np.abs(density), 90)), 1e-12)
         nearest = KDTree(tree.xyz[1:]).query(neuron.xyz)[1]
         was_seen = neuron.is_attached & neuron.is_dendrite

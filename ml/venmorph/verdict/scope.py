@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from venmorph.core.flags import Flag
-from venmorph.core.neuron import Neuron, norm
+from venmorph.core.neuron import Neuron
+from venmorph.core.vectors import norm
 from venmorph.qc.topology import MIN_FORKS_FOR_DENSITY
 
 # The study's 743 sound cells: reach 98 µm or more, 2 to 13 stems, 17 forks a millimetre at most.

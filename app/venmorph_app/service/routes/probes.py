@@ -1,6 +1,6 @@
 """About the service itself."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -17,7 +17,7 @@ from venmorph.morphometry.morphometrics import (
     RATIOS,
     Quantity,
 )
-from venmorph.morphometry.part import PARTS
+from venmorph.morphometry.parts import PARTS
 from venmorph.paper.figures import MAX_DRAWN_CELLS
 from venmorph.qc import CODES
 from venmorph_app.jobs.heartbeat import BUG
@@ -108,7 +108,7 @@ async def glossary() -> Glossary:
     """The formats that are read, and each morphometric's title, unit and definition."""
     fields = ("key", "title", "unit", "definition")
 
-    def entries(quantities: tuple[Quantity, ...]) -> list[_Entry]:
+    def entries(*quantities: Quantity[Any]) -> list[_Entry]:
         return [{name: getattr(q, name) for name in fields} for q in quantities]
 
     return Glossary(
@@ -116,10 +116,10 @@ async def glossary() -> Glossary:
         archives=[{"ending": ending} for ending in BY_ENDING],
         flags=[{"code": code} for code in sorted(CODES)],
         repairs=[{"code": code} for code in REPAIRS],
-        parts=[{"prefix": prefix, "title": title} for prefix, (title, _) in PARTS.items()],
-        of_the_cell=entries(OF_THE_CELL + RATIOS),
-        of_each_part=entries(OF_EACH_PART),
-        of_the_dendrites=entries(OF_THE_DENDRITES),
+        parts=[{"prefix": prefix, "title": title} for prefix, title in PARTS.items()],
+        of_the_cell=entries(*OF_THE_CELL, *RATIOS),
+        of_each_part=entries(*OF_EACH_PART),
+        of_the_dendrites=entries(*OF_THE_DENDRITES),
         limits={"drawn_cells": MAX_DRAWN_CELLS, "note_length": MAX_NOTE_LENGTH},
     )
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from venmorph.core import parents
 from venmorph.core.flags import flag_at
-from venmorph.core.neuron import Kind, Neuron, norm
+from venmorph.core.neuron import Kind, Neuron
 from venmorph.core.soma import describe_soma
 from venmorph.core.types import Ints, Mask
+from venmorph.core.vectors import norm, rows_at
 from venmorph.io.tracings.joining import join_trees
 from venmorph.io.tracings.somata import find_somata, nearest_soma
 from venmorph.io.tracings.tracing import END_MARK, FORK_MARK, Tracing
@@ -119,7 +120,7 @@ def _neuron(tracing: Tracing, in_cell: Mask, soma_points: Ints | None, numbers: 
     nodes = np.flatnonzero(in_cell & (tracing.kind != Kind.SOMA))
     if soma_points is not None:
         nodes = np.concatenate([soma_points[:1], nodes])
-    xyz = tracing.xyz.take(nodes, axis=0)
+    xyz = rows_at(tracing.xyz, nodes)
     radius = tracing.radius[nodes]
     is_loose = tracing.parent[nodes] < 0
     parent = parents.reindex(tracing.parent, nodes)

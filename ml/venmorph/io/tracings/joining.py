@@ -4,9 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from venmorph.core import parents
-from venmorph.core.neuron import Kind, norm
+from venmorph.core.neuron import Kind
 from venmorph.core.touching import MAX_STARTS, segments_near
 from venmorph.core.types import Ints
+from venmorph.core.vectors import norm
 from venmorph.io.tracings.tracing import Tracing
 
 # Stems start by eye, and close together. Within this of the soma, each is a stem of its own.

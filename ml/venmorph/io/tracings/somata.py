@@ -5,8 +5,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from venmorph.core import parents
-from venmorph.core.neuron import Kind, norm
+from venmorph.core.neuron import Kind
 from venmorph.core.types import Ints
+from venmorph.core.vectors import median, norm
 from venmorph.errors import TooLargeError
 from venmorph.io import limits
 from venmorph.io.tracings.tracing import FORK_MARK, Tracing
@@ -18,7 +19,8 @@ _MAX_SOMA_IN_RADII, _MAX_SPINDLE_IN_RADII = 5, 20
 def find_somata(tracing: Tracing) -> list[Ints]:
     """Return the points of each soma. Afterwards no soma hangs below a neurite."""
     for piece in _pieces(tracing)[: limits.MAX_CELLS]:
-        _untype_branches(tracing, piece)
+        if len(piece) > 1:
+            _untype_branches(tracing, piece)
     pieces = _pieces(tracing)
     if not pieces:
         return []
@@ -48,7 +50,7 @@ def _untype_branches(tracing: Tracing, piece: Ints) -> None:
     parent = parents.reindex(tracing.parent, piece)
     thickest = int(radius.argmax())
     distance = norm(tracing.xyz[piece] - tracing.xyz[piece[thickest]])
-    is_swollen = radius[thickest] > 2 * np.median(radius) > 0
+    is_swollen = radius[thickest] > 2 * median(radius) > 0
     n_ends = len(piece) - len(np.unique(parent)) + 1
     radii = distance.max() / max(radius[thickest], 1e-9)
     is_tree = n_ends >= 3 and radii > _MAX_SOMA_IN_RADII

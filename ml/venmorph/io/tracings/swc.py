@@ -14,6 +14,8 @@ from venmorph.io.tracings.swc_text import parse_table
 from venmorph.io.tracings.tracing import Tracing
 
 _LARGEST_EXACT_ID = 2**53
+# Which of the seven columns hold whole numbers: the id, the type and the parent.
+_IS_WHOLE = np.array([True, True, False, False, False, False, True])
 
 
 def parse_swc(data: bytes) -> Tracing:
@@ -21,9 +23,11 @@ def parse_swc(data: bytes) -> Tracing:
     text = decode(data)
     comments = Comments.of(text)
     table, lines = parse_table(text, comments.columns)
+    table = np.asfortranarray(table)  # It is used column by column.
     _check_values(table, lines)
     table, lines, repeated_ids = _drop_repeated_rows(table, lines)
-    ids, parent_ids = table[:, 0].astype(np.int64), table[:, 6].astype(np.int64)
+    ids = table[:, 0].astype(np.int64)
+    parent_ids = table[:, 6].astype(np.int64)
 
     by_id = np.argsort(ids, kind="stable")
     parent = by_id[np.minimum(np.searchsorted(ids[by_id], parent_ids), len(ids) - 1)]
@@ -35,7 +39,7 @@ def parse_swc(data: bytes) -> Tracing:
     tracing = Tracing(
         ids=ids,
         kind=table[:, 1].astype(np.int64),
-        xyz=table[:, 2:5].copy(),
+        xyz=table[:, 2:5].copy("F"),
         radius=table[:, 5].copy(),
         parent=parent,
         ending=np.zeros(len(ids), np.int8),
@@ -64,14 +68,12 @@ def parse_swc(data: bytes) -> Tracing:
 
 
 def _check_values(table: Floats, lines: Ints) -> None:
-    whole = table[:, [0, 1, 6]]
-    is_bad = np.zeros(table.shape, bool)
-    is_bad[:, [0, 1, 6]] = ~(np.abs(whole) < _LARGEST_EXACT_ID) | (whole != np.round(whole))
-    is_bad[:, 2:5] = ~(np.abs(table[:, 2:5]) < limits.MAX_COORDINATE)
-    is_bad[:, 5] = np.abs(table[:, 5]) >= limits.MAX_COORDINATE
+    is_bad = ~(np.abs(table) < np.where(_IS_WHOLE, _LARGEST_EXACT_ID, limits.MAX_COORDINATE))
+    is_bad |= _IS_WHOLE & (table != np.rint(table))
+    is_bad[:, 5] &= ~np.isnan(table[:, 5])  # A missing radius is filled in later.
     if is_bad.any():
         row, column = np.argwhere(is_bad)[0]
-        wanted = "a usable number" if 2 <= column <= 5 else "a whole number of at most 15 digits"
+        wanted = "a whole number of at most 15 digits" if _IS_WHOLE[column] else "a usable number"
         raise ReadError(
             f"The {COLUMNS[column]} value {table[row, column]:g} is not {wanted}.", int(lines[row])
         )
@@ -98,7 +100,7 @@ def _drop_repeated_rows(table: Floats, lines: Ints) -> tuple[Floats, Ints, Float
 def _check_for_cycles(parent: Ints, ids: Ints, lines: Ints) -> None:
     if (parent < np.arange(len(parent))).all():
         return
-    ends = parents.roots(parent)
+    ends = parents.follow(np.where(parent < 0, np.arange(len(parent)), parent))
     on_cycle = np.unique(ends[parent[ends] >= 0])
     if len(on_cycle):
         named = ", ".join(map(str, ids[on_cycle[:8]])) + (", …" if len(on_cycle) > 8 else "")

@@ -54,13 +54,13 @@ class Comments:
         return tuple(filter(_REPAIR.match, self.header))
 
     def remarks(self, rows: Floats) -> Remarks:
-        ids, types = rows[:, :2].astype(np.int64).T
-        is_custom = (types < Kind.SOMA) | (types > Kind.APICAL)
+        is_custom = (rows[:, 1] < Kind.SOMA) | (rows[:, 1] > Kind.APICAL)
+        ids, types = rows[is_custom, :2].astype(np.int64).T
         own = (
             x for x in self.header if not (x.startswith((OURS, swc_notes.MARK)) or _REPAIR.match(x))
         )
         synapses = _synapses(self.footer, rows) if self.footer else Synapses()
-        return Remarks(tuple(own), tuple(self.footer), synapses, ids[is_custom], types[is_custom])
+        return Remarks(tuple(own), tuple(self.footer), synapses, ids, types)
 
 
 def _synapses(footer: list[str], rows: Floats) -> Synapses:

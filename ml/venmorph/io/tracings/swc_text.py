@@ -20,6 +20,9 @@ _MAX_FIELDS = 200
 _TYPESET = {"\ufeff": "", "\u200b": "", "\u00a0": " ", "\u2212": "-"}
 # #REF! and its like are lost numbers. Taken for comments, they would hide the rest of their row.
 _SPREADSHEET_ERROR = re.compile(r"#(?=([A-Z/0]{3,8}[!?]|N/A)([,;\t]|$))", re.MULTILINE)
+_LONGEST_ERROR = 11
+# This leaves room for blank lines and comments.
+_LINES_FOR_EACH_NODE = 3
 
 
 def parse_table(text: str, commented: tuple[list[int], bool] | None) -> tuple[Floats, Ints]:
@@ -31,9 +34,10 @@ def parse_table(text: str, commented: tuple[list[int], bool] | None) -> tuple[Fl
         text = text.replace(mark, plain)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _SPREADSHEET_ERROR.sub("", text)
-    limits.check_node_count(text.count("\n") // 3)  # Room for blank lines and comments.
-    rows = text.rstrip().split("\n")
+    if _SPREADSHEET_ERROR.search(text, 0, text.rfind("#") + _LONGEST_ERROR):
+        text = _SPREADSHEET_ERROR.sub("", text)
+    rows = text.rstrip().split("\n", _LINES_FOR_EACH_NODE * (limits.MAX_NODES + 1))
+    limits.check_node_count(len(rows) // _LINES_FOR_EACH_NODE)
     is_standard = commented in (None, (list(range(7)), False))
     return (is_standard and _parse_plain(rows)) or _parse_dialect(rows, commented)
 
