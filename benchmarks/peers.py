@@ -19,6 +19,7 @@ from neurom.view.matplotlib_impl import plot_morph
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.image import show_cam_on_image
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+from threadpoolctl import threadpool_limits
 from torchvision.models import vgg16_bn
 
 import venmorph
@@ -99,6 +100,7 @@ def stock_pipeline(explainer: GradCAM, path: Path) -> None:
 
 def main() -> None:
     torch.set_num_threads(1)
+    threadpool_limits(1)
     network = vgg16_bn(num_classes=2).eval()  # Its weights do not change its speed.
     rows = []
     with (

@@ -90,7 +90,6 @@ class Neuron:
     history: tuple[str, ...] = ()
     remarks: Remarks = field(default_factory=Remarks)
     apical_is_inferred: bool = False
-    _found: dict[object, object] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         # With each coordinate in a column of its own, NumPy's arithmetic is several times quicker.
@@ -108,6 +107,10 @@ class Neuron:
         if find not in self._found:
             self._found[find] = find(self)
         return cast(Found, self._found[find])
+
+    @cached_property
+    def _found(self) -> dict[object, object]:
+        return {}
 
     def take(self, nodes: Ints) -> Self:
         """The same cell with only these nodes, which must be in depth-first order."""

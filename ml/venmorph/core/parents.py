@@ -26,7 +26,8 @@ def nearest_ancestor(parent: Ints, wanted: Mask) -> Ints:
     is_first = pointer != nodes - 1
     firsts = np.flatnonzero(is_first)
     chain = is_first.cumsum() - 1
-    return firsts[follow(chain[pointer[firsts]])][chain]
+    found: Ints = firsts[follow(chain[pointer[firsts]])][chain]
+    return found
 
 
 def subtree_ends(parent: Ints) -> Ints:

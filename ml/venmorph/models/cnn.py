@@ -3,13 +3,18 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from venmorph.core.types import Floats
 from venmorph.render.views import SIZE_PX
 
 # The network weighs a picture in square places of this side, and only those with this much ink.
-PLACE_PX, MIN_INK = 16, 0.1
+PLACE_PX = 16
+MIN_INK = 0.1
+PLACE_CENTRES_PX = np.arange(PLACE_PX / 2 - 0.5, SIZE_PX, PLACE_PX)
+# Each pixel of a line takes from the two nearest places, which is linear interpolation.
+_SHARE_OF_PLACE = np.column_stack(
+    [np.interp(range(SIZE_PX), PLACE_CENTRES_PX, one) for one in np.eye(len(PLACE_CENTRES_PX))]
+).astype(np.float32)
 
 
 class ServedNetwork:
@@ -35,4 +40,6 @@ class ServedNetwork:
 def grad_cam(evidence: Floats, hottest: float) -> Floats:
     """The places that speak for an answer, at the picture's size, with `hottest` as 1."""
     coarse = (np.maximum(evidence, 0) / max(hottest, 1e-9)).astype(np.float32)
-    return np.asarray(Image.fromarray(coarse).resize((SIZE_PX,) * 2, Image.Resampling.BILINEAR))
+    # Band by band, since one large product would wake BLAS's threads on all the other cores.
+    bands = _SHARE_OF_PLACE.reshape(len(coarse), PLACE_PX, -1)
+    return np.asarray(bands @ (coarse @ _SHARE_OF_PLACE.T)).reshape(SIZE_PX, SIZE_PX)

@@ -58,7 +58,10 @@ ASPECTS = {
     "axon": Aspect("The axon's size and spread, if you ask", 3, tuple(sizes.AXON_FEATURES)),
 }
 KEYS = tuple(key for aspect in ASPECTS.values() for key in aspect.keys)
-COLUMNS = {name: [KEYS.index(key) for key in aspect.keys] for name, aspect in ASPECTS.items()}
+COLUMNS = {
+    name: slice(KEYS.index(aspect.keys[0]), KEYS.index(aspect.keys[-1]) + 1)
+    for name, aspect in ASPECTS.items()
+}
 USUAL = tuple(key for key in KEYS if key not in ASPECTS["axon"].keys)
 NEED_DIAMETERS = frozenset((*ASPECTS["diameters"].keys, *OF_DIAMETERS))
 # What `--features` may name, beside single quantities.

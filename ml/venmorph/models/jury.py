@@ -55,12 +55,12 @@ def pool(step: Step, votes: Mapping[str, Floats]) -> Floats:
     """The step's scores from the votes that were cast, for one cell or for many."""
     cast = [seat for seat in step.voters if seat.key in votes]
     scores = np.array([votes[seat.key] for seat in cast])
-    weights = [s.weight for s in cast]
+    weights = np.array([seat.weight for seat in cast]) / sum(seat.weight for seat in cast)
     if step.pooling == "scores":
-        pooled: Floats = np.average(scores, 0, weights)
+        pooled: Floats = (scores.T @ weights).T
         return pooled
     least = LEAST_SCORE if len(step.voters) > 1 else 1e-9
-    logs = np.average(np.log(np.maximum(scores, least)), 0, weights)
+    logs = (np.log(np.maximum(scores, least)).T @ weights).T
     if line := step.calibration:
         logs = line.slope * logs + [0, line.offset]
     return np.asarray(softmax(logs, axis=-1))

@@ -40,8 +40,10 @@ class PreparedCell:
     def stem_rows(self, features: Sequence[str]) -> Floats:
         """A row for each of two or more `stems`. A feature of the whole cell is in every row."""
         of_stems = dict(zip(STEM_FEATURES, self.tree.once(stem_features).T, strict=True))
-        columns = [of_stems[key] if key in of_stems else self.row([key]) for key in features]
-        return np.column_stack(np.broadcast_arrays(*columns))
+        rows = np.empty((len(self.stems), len(features)))
+        for column, key in enumerate(features):
+            rows[:, column] = of_stems[key] if key in of_stems else self.row([key])
+        return rows
 
     def drawings(self, views: Views) -> dict[str, Drawing]:
         if id(views) not in self._drawn:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtr
 
 from venmorph.core.types import Floats, Ints
@@ -77,7 +76,7 @@ class TreeSum:
         rows = rows.astype(np.float32)
         inside = np.ones((len(rows), len(self.value)), bool)
         for feature, lower, upper in zip(self._splits[1], *self._bounds, strict=True):
-            values = rows[:, feature]
+            values = rows.take(feature, axis=1)
             inside &= (values > lower) & (values <= upper)
         totals = np.add.reduceat(inside * self.value, self._draw_starts, axis=1)
         mean: Floats = self.link(totals + self.offset).mean(axis=1)
@@ -93,9 +92,10 @@ class TreeSum:
         A leaf's game is a product with one factor for each feature, so each Shapley value is the
         integral of a polynomial over [0, 1], which Gauss-Legendre quadrature gives exactly.
         """
-        row, values = row.astype(np.float32), np.zeros(len(row))
+        row = row.astype(np.float32)
+        values = np.zeros(len(row))
         for leaves in self._by_depth:
-            x = row[leaves.feature]
+            x = row.take(leaves.feature)
             gain = ((x > leaves.lower) & (x <= leaves.upper)) - leaves.passing
             factors = np.maximum(leaves.passing + gain * leaves.points[:, None, None], 1e-300)
             whole = leaves.weights[:, None] * factors.prod(axis=1)
@@ -186,9 +186,19 @@ class KernelSum:
     offset: float
 
     def probability(self, rows: Floats) -> Floats:
-        distance = cdist((rows - self.mean) / self.deviation, self.support, "sqeuclidean")
+        x = (rows - self.mean) / self.deviation
+        support, support_squared = self._support
+        # A matrix product would wake BLAS's threads, which then keep the other cores busy.
+        products = np.einsum("rf,fs->rs", x, support)
+        distance = (x**2).sum(axis=1)[:, None] - 2 * products + support_squared
         probability: Floats = expit(np.exp(-self.gamma * distance) @ self.weight + self.offset)
         return probability
+
+    @cached_property
+    def _support(self) -> tuple[Floats, Floats]:
+        """The support vectors as columns, and the square of each one's length."""
+        columns = self.support.T.astype(float, order="C")
+        return columns, (columns**2).sum(axis=0)
 
 
 @dataclass(frozen=True)

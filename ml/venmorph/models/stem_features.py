@@ -111,7 +111,7 @@ def _own_form(stem: Stem, chords: Chords, own: Mask, direction: Floats) -> list[
 def _skirt(chords: Chords, rest: Mask, direction: Floats, n_stems: int) -> list[float]:
     """Basal dendrites keep off the apical's side, fork early, and end about equally far out."""
     tips = rest & chords.is_last
-    bearing = unit(chords.middle) @ direction
+    bearing = chords.bearing @ direction
     tip_reach = chords.mean(chords.reach, tips) + TINY
     return [
         chords.mean(chords.middle @ direction, rest) / tip_reach,

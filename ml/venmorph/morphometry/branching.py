@@ -135,4 +135,4 @@ class Branching:
 
     def _numbered_from(self, is_start: Mask) -> Ints:
         """Number some runs from 0, and give every other run the number of the next one above."""
-        return (is_start.cumsum() - 1)[parents.nearest_ancestor(self._runs.above, is_start)]
+        return np.take(is_start.cumsum() - 1, parents.nearest_ancestor(self._runs.above, is_start))

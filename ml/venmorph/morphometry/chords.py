@@ -1,6 +1,7 @@
 """A tree's branches as straight lines, which the spacing of its nodes leaves alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -37,16 +38,26 @@ class Chords:
         reach = tree.radial_distance[ends]
         return cls(ends, norm(step), unit(step), middle, reach, diameter, tree.is_tip[ends])
 
+    @cached_property
+    def bearing(self) -> Floats:
+        """The unit vector from the soma to each branch's middle."""
+        return unit(self.middle)
+
+    @cached_property
+    def outward(self) -> Floats:
+        return dot(self.heading, self.bearing)
+
     def on(self, stem: Stem) -> Mask:
         return np.asarray((self.end >= stem.nodes.start) & (self.end < stem.nodes.stop))
 
     def mean(self, values: Floats | Mask, of: Mask) -> float:
         """The mean over some branches, weighted by length."""
-        return float(values[of] @ self.length[of] / (self.length[of].sum() + TINY))
+        length = self.length[of]
+        return float(values[of] @ length) / (float(length.sum()) + TINY)
 
     def outwardness(self, of: Mask) -> float:
         """How directly some branches point away from the soma, from -1 to 1."""
-        return self.mean(dot(self.heading, unit(self.middle)), of)
+        return self.mean(self.outward, of)
 
     def spread(self, about: Floats, of: Mask) -> float:
         """The root mean square distance of some branches from a line through the soma."""

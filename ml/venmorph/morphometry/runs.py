@@ -39,7 +39,7 @@ class Runs:
 
     @cached_property
     def ends(self) -> Ints:
-        return np.append(self.starts, len(self.neuron))[1:] - 1
+        return np.asarray(np.append(self.starts, len(self.neuron))[1:] - 1)
 
     @cached_property
     def kind(self) -> Ints:

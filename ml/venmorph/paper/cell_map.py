@@ -190,7 +190,7 @@ class CellMap:
 
     def _of_missing_aspects(self) -> Iterator[str]:
         for name in ASPECTS:
-            n_lacking = int(np.isnan(self._values[:, COLUMNS[name][0]]).sum())
+            n_lacking = int(np.isnan(self._values[:, COLUMNS[name].start]).sum())
             if 0 < n_lacking < len(self._values):
                 lack = count(n_lacking, "cell lacks", "cells lack")
                 yield f"It leaves out the {name}, which {lack}."

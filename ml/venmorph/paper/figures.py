@@ -57,10 +57,11 @@ class Plot:
         if self.kind == "sholl":
             return Profile.of(case, self.step_um)
         require_fit_to_draw(case)
-        caption = caption_of(case.name)
-        return self.drawn(
-            case, printable(case.name) if caption in self.shared_captions else caption
-        )
+        return self.drawn(case, self.title_of(case.name))
+
+    def title_of(self, name: str) -> str:
+        caption = caption_of(name)
+        return printable(name) if caption in self.shared_captions else caption
 
     def drawn(self, case: Case, title: str) -> Any:
         """A cell alone can be drawn whatever its flags."""
@@ -91,23 +92,23 @@ class Plot:
         if not parts:
             raise VenmorphError(" ".join(["There is no cell to draw.", *notes[:3]]))
         if self.kind == "sholl":
-            return sholl_curves(_one_each_or_their_mean(parts, notes))
+            return sholl_curves(self._one_each_or_their_mean(parts, notes))
         return _DRAWN_BY.get(self.kind, plate)(parts).noting(notes)
+
+    def _one_each_or_their_mean(self, profiles: list[Profile], notes: list[str]) -> Curves:
+        if len(profiles) > 2 * len(COLOURS):
+            return Curves.by_cell({"All cells": profiles}, "cell", notes)
+        each = {}
+        n_called = Counter[str]()
+        for profile in profiles:
+            title = self.title_of(profile.cell.name)
+            n_called[title] += 1  # Two uploads can have the very same name.
+            each[title if n_called[title] == 1 else f"{title} ({n_called[title]})"] = [profile]
+        return Curves.by_cell(each, "", notes)
 
 
 def caption_of(name: str) -> str:
     return printable(without_ending(name).removesuffix(".CNG"))
-
-
-def _one_each_or_their_mean(profiles: list[Profile], notes: list[str]) -> Curves:
-    if len(profiles) > 2 * len(COLOURS):
-        return Curves.by_cell({"All cells": profiles}, "cell", notes)
-    groups = {}
-    n_called = Counter[str]()
-    for profile in profiles:
-        n_called[name := caption_of(profile.cell.name)] += 1
-        groups[name if n_called[name] == 1 else f"{name} ({n_called[name]})"] = [profile]
-    return Curves.by_cell(groups, "", notes)
 
 
 def sholl_curves(found: Curves) -> Chart:

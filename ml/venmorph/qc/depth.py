@@ -23,7 +23,7 @@ def half_depth_um(neuron: Neuron, limits: Thresholds) -> float:
 def drifted_stems(neuron: Neuron, limits: Thresholds) -> Ints:
     """In a coarse tracing a stem's first node lies one step from the soma, and that is no drift."""
     offset = np.abs(neuron.step[neuron.stems, 2]) - half_depth_um(neuron, limits)
-    return neuron.stems[offset > max(limits.z_drift_um, neuron.spacing_um)]
+    return neuron.stems.compress(offset > max(limits.z_drift_um, neuron.spacing_um))
 
 
 def jumped_nodes(neuron: Neuron, limits: Thresholds) -> Mask:

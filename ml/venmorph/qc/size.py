@@ -20,8 +20,8 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
         reach = neuron.dendritic_tree.radial_distance.max()
     else:
         reach = neuron.radial_distance[neuron.is_dendrite].max()
-    length = neuron.segment_length * neuron.is_dendrite
-    diameter = 2 * (neuron.radius @ length) / neuron.dendrite_length_um
+    area = 2 * neuron.radius * neuron.segment_length
+    diameter = area[neuron.is_dendrite].sum() / neuron.dendrite_length_um
     too_long, too_thick = limits.max_reach_um, limits.max_mean_diameter_um
     for quantity, value, limit, is_fault in (
         ("reach", reach, too_long, reach > too_long),

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw
 
-from venmorph.core.types import Floats
+from venmorph.core.types import Floats, Ints, Mask
 from venmorph.render.fonts import font
 from venmorph.render.scale import round_length
 from venmorph.render.views import SIZE_PX, Drawing
@@ -33,19 +33,23 @@ _PALETTE = _palette()
 
 def heatmap_png(drawing: Drawing, heat: Floats) -> bytes:
     """Draw one view at twice its size, with a scale bar."""
-    levels = _levels(heat, HEAT_LEVELS) * INK_LEVELS + _levels(drawing.ink, INK_LEVELS)
+    levels = np.zeros((PICTURE_PX, PICTURE_PX), np.uint8)
+    # Most of a picture is blank, so only the rest is enlarged.
+    is_drawn = (drawing.ink > 0) | (heat > 0)
+    rows = _extent(is_drawn)
+    columns = _extent(is_drawn.T)
+    levels[2 * rows.start : 2 * rows.stop, 2 * columns.start : 2 * columns.stop] = (
+        INK_LEVELS * _enlarged(heat[rows, columns], HEAT_LEVELS)
+        + _enlarged(drawing.ink[rows, columns], INK_LEVELS)
+    )
     picture = Image.fromarray(levels)
     picture.putpalette(_PALETTE)
-    window_um = drawing.width_um
-    bar_um = round_length(window_um / 7)
+    bar_um = round_length(drawing.width_um / 7)
     left = 14
+    right = left + round(bar_um / drawing.width_um * PICTURE_PX)
     bottom = PICTURE_PX - 14
-    colour = INK_LEVELS - 1
-    draw = ImageDraw.Draw(picture)
-    draw.rectangle(
-        (left, bottom - 2, left + round(bar_um / window_um * PICTURE_PX), bottom), colour
-    )
-    draw.text((left, bottom - 20), f"{bar_um:g} µm", colour, font(13))
+    picture.paste(INK_LEVELS - 1, (left, bottom - 2, right + 1, bottom + 1))
+    picture.paste(INK_LEVELS - 1, (left, bottom - 20), _lettering(f"{bar_um:g} µm"))
     return to_png(picture)
 
 
@@ -56,22 +60,36 @@ def without_heat(png: bytes) -> bytes:
     return to_png(picture)
 
 
-def _levels(values: Floats, n_levels: int) -> np.typing.NDArray[np.uint8]:
-    """At twice the size. Most of a picture is blank, so only the rest is scaled."""
-    small = Image.fromarray((values * 255).astype(np.uint8))
-    large = np.zeros((PICTURE_PX, PICTURE_PX), np.uint8)
-    if box := small.getbbox():
-        left, top, right, bottom = np.clip(np.add(box, (-1, -1, 1, 1)), 0, SIZE_PX).tolist()
-        size = 2 * (right - left), 2 * (bottom - top)
-        part = small.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom))
-        rounded = np.asarray(part.point(_rounding_to(n_levels)))
-        large[2 * top : 2 * bottom, 2 * left : 2 * right] = rounded
-    return large
+def _extent(is_drawn: Mask) -> slice:
+    """Find the rows from the first that holds anything to the last, with one more on each side."""
+    in_row = np.asarray(is_drawn.any(axis=1))
+    first = int(in_row.argmax())
+    last = SIZE_PX - 1 - int(in_row[::-1].argmax())
+    return slice(max(first - 1, 0), min(last + 2, SIZE_PX))
+
+
+def _enlarged(values: Floats, n_levels: int) -> Ints:
+    """Double a picture's size by linear interpolation, and round 0 to 1 to so many levels."""
+    # Small whole numbers are quickest. Each doubling multiplies them by 4.
+    fine = (values * (64 * (n_levels - 1))).astype(np.uint16)
+    return (_doubled_rows(_doubled_rows(fine.T).T) + 512) >> 10
+
+
+def _doubled_rows(rows: Ints) -> Ints:
+    """Make two rows of each: three parts of it, and one of the row above or below."""
+    rows = np.ascontiguousarray(rows)
+    doubled = np.repeat(3 * rows, 2, axis=0)
+    doubled[2::2] += rows[:-1]
+    doubled[1:-1:2] += rows[1:]
+    doubled[[0, -1]] += rows[[0, -1]]
+    return doubled
 
 
 @cache
-def _rounding_to(n_levels: int) -> list[int]:
-    return [round(byte * (n_levels - 1) / 255) for byte in range(256)]
+def _lettering(text: str) -> Image.Image:
+    mask = Image.new("1", (PICTURE_PX // 3, 18))
+    ImageDraw.Draw(mask).text((0, 0), text, 1, font(13))
+    return mask
 
 
 def to_png(image: Image.Image) -> bytes:

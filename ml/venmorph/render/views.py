@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from venmorph.core.neuron import Neuron
 from venmorph.core.types import Floats, Record
+from venmorph.core.vectors import rows_at
 from venmorph.render.raster import draw_segments
 
 SIZE_PX = 224
@@ -97,8 +98,8 @@ class Drawing:
         tree, radius = self.tree, self.radii_px
         is_near = tree.radial_distance <= tree.radius[0] + STEM_ZONE_UM
         part = np.where(is_near, 1, 2) * tree.is_neurite
-        end = np.column_stack([self.pixels(tree.xyz), radius])
-        start = end[np.maximum(tree.parent, 0)]
+        end = np.array([*self.pixels(tree.xyz).T, radius]).T
+        start = rows_at(end, np.maximum(tree.parent, 0))
         start[tree.stems, 2] = radius[tree.stems]
         ink = draw_segments(start, end, part, (len(PARTS), SIZE_PX, SIZE_PX))
         ink[1:] *= 1 - ink[0]
@@ -118,5 +119,6 @@ def draw_views(
 
 def flatten(parts: Floats) -> Floats:
     """Merge the parts into one picture."""
-    ink: Floats = np.minimum(parts[..., 0, :, :] + parts[..., 1:, :, :].max(axis=-3), 1)
+    soma, stems, distal = np.moveaxis(parts, -3, 0)
+    ink: Floats = np.minimum(soma + np.maximum(stems, distal), 1)
     return ink

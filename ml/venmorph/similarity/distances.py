@@ -21,10 +21,13 @@ _BLOCK = 2_000_000
 def distances(first: Floats, second: Floats, spread: Floats) -> Floats:
     """Between each row of one table of descriptions and each row of another."""
     total, weight = np.zeros((2, len(first), len(second)))
+    first = first / spread
+    second = second / spread
     for name, columns in COLUMNS.items():
-        a, b = (rows[:, columns] / spread[columns] for rows in (first, second))
+        a = first[:, columns]
+        b = second[:, columns]
         if (in_both := np.outer(~np.isnan(a[:, 0]), ~np.isnan(b[:, 0]))).any():
-            share = ASPECTS[name].weight / len(columns)
+            share = ASPECTS[name].weight / a.shape[1]
             np.add(total, share * cdist(a, b, "cityblock"), out=total, where=in_both)
             weight += ASPECTS[name].weight * in_both
     return np.asarray(total / weight)

@@ -1,11 +1,18 @@
 """The manual's tables that are made from the code's own."""
 
 from pathlib import Path
+from typing import Any
 
 from venmorph.io.markdown import table
 from venmorph.io.tracings.formats import FORMATS
 from venmorph.models.description import ASPECTS
-from venmorph.morphometry.morphometrics import OF_EACH_PART, OF_THE_CELL, OF_THE_DENDRITES, RATIOS
+from venmorph.morphometry.morphometrics import (
+    OF_EACH_PART,
+    OF_THE_CELL,
+    OF_THE_DENDRITES,
+    RATIOS,
+    Quantity,
+)
 from venmorph.qc import Thresholds
 
 
@@ -15,14 +22,16 @@ def formats(_data: Path) -> str:
 
 
 def morphometrics(_data: Path) -> str:
-    return "\n".join(
-        table([of, "Title", "Definition"], ([f"`{q.key}`", q.heading, q.definition] for q in rows))
-        for of, rows in (
-            ("Of the cell", (*OF_THE_CELL, *RATIOS)),
-            ("Of each part", OF_EACH_PART),
-            ("Of the dendrites", OF_THE_DENDRITES),
-        )
+    def defined(heading: str, *quantities: Quantity[Any]) -> str:
+        rows = ([f"`{q.key}`", q.heading, q.definition] for q in quantities)
+        return table([heading, "Title", "Definition"], rows)
+
+    tables = (
+        defined("Of the cell", *OF_THE_CELL, *RATIOS),
+        defined("Of each part", *OF_EACH_PART),
+        defined("Of the dendrites", *OF_THE_DENDRITES),
     )
+    return "\n".join(tables)
 
 
 def thresholds(_data: Path) -> str:

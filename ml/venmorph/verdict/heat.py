@@ -5,13 +5,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
 from venmorph.core.neuron import Neuron
-from venmorph.core.types import Floats
-from venmorph.core.vectors import norm
-from venmorph.models.cnn import MIN_INK, PLACE_PX, grad_cam
+from venmorph.core.types import Floats, Mask
+from venmorph.core.vectors import norm, rows_at
+from venmorph.models.cnn import MIN_INK, PLACE_CENTRES_PX, PLACE_PX, grad_cam
 from venmorph.models.folder import Models
 from venmorph.render.views import SIZE_PX, Drawing
 from venmorph.verdict.decision import obstacles_to
@@ -20,7 +19,6 @@ from venmorph.verdict.examination import Examination
 # Heat is drawn this far about the ink, so that it shows beside a thin line.
 HALO_PX = 3
 _SAMPLE_SPACING_PX = 4
-_N_PLACES = SIZE_PX // PLACE_PX
 _ROUND_THE_SOMA = np.column_stack([f(np.arange(8) * np.pi / 4) for f in (np.cos, np.sin)])
 
 
@@ -91,29 +89,37 @@ class Heat:
         return np.asarray(np.clip(density[nearest] / scale, -1, 1) * was_seen)
 
 
-def _near_ink(ink: Floats) -> Floats:
-    return np.asarray(maximum_filter(ink > MIN_INK, 2 * HALO_PX + 1), np.float32)
+def _near_ink(ink: Floats) -> Mask:
+    """Grow the ink by `HALO_PX` on all sides. SciPy's filter takes five times as long."""
+    is_near = ink > MIN_INK
+    for lines in (is_near, is_near.T):
+        before = lines.copy(order="K")
+        for shift in range(1, HALO_PX + 1):
+            lines[shift:] |= before[:-shift]
+            lines[:-shift] |= before[shift:]
+    return is_near
 
 
 def _shared_out(drawing: Drawing, places: Floats) -> Floats:
     """Divide each place's log odds among the nodes whose ink lies in it or close by."""
     tree = drawing.tree
     end = drawing.pixels(tree.xyz)
-    step = end - end[np.maximum(tree.parent, 0)]
+    step = end - rows_at(end, np.maximum(tree.parent, 0))
     radius = drawing.radii_px
-    counts = np.ceil(norm(step) / _SAMPLE_SPACING_PX).astype(int).clip(1, SIZE_PX)
+    length = norm(step)
+    counts = np.ceil(length / _SAMPLE_SPACING_PX).astype(int).clip(1, SIZE_PX)
     node = np.repeat(np.arange(len(tree)), counts)
     back = (np.arange(len(node)) - (np.cumsum(counts) - counts)[node] + 0.5) / counts[node]
-    points = end[node] - back[:, None] * step[node]
-    ink = (norm(step) * 2 * radius / counts)[node]
+    points = rows_at(end, node) - back[:, None] * rows_at(step, node)
+    ink = (length * 2 * radius / counts)[node]
     points = np.vstack([points, end[0] + 0.8 * radius[0] * _ROUND_THE_SOMA])
     ink = np.append(ink, np.full(len(_ROUND_THE_SOMA), np.pi * radius[0] ** 2 / 8))
     node = np.append(node, np.zeros(len(_ROUND_THE_SOMA), int))
 
     # How much each point counts in each column and row of places: most at its centre.
-    centres = (np.arange(_N_PLACES) + 0.5) * PLACE_PX - 0.5
-    in_column, in_row = np.maximum(1 - np.abs(points.T[:, :, None] - centres) / PLACE_PX, 0)
-    claimed = (in_row.T * ink) @ in_column
+    off_centre = np.abs(points.T[:, None] - PLACE_CENTRES_PX[:, None])
+    in_column, in_row = np.maximum(1 - off_centre / PLACE_PX, 0)
+    claimed = (in_row * ink) @ in_column.T
     for_each_ink = np.divide(places, claimed, np.zeros_like(claimed), where=claimed > 0)
-    shares = ink * np.einsum("pr,pr->p", in_row, in_column @ for_each_ink.T)
+    shares = ink * (in_row * (for_each_ink @ in_column)).sum(axis=0)
     return np.bincount(node, shares, len(tree)).astype(float)
