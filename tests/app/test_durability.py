@@ -111,10 +111,10 @@ import os, sys
 from venmorph_app import cli
 from venmorph_app.jobs.processes import Processes
 
-def run(self, work, run=Processes.run):
-    return os._exit(77) if work.args[0].name == "poison.swc" else run(self, work)
+def call(self, work, call=Processes.call):
+    return os._exit(77) if work.args[0].name == "poison.swc" else call(self, work)
 
-Processes.run = run
+Processes.call = call
 sys.exit(cli.main(["worker"]))
 """
 

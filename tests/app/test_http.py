@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -22,6 +23,17 @@ def test_one_result_from_the_library_and_over_http(server):
     assert response.json() == venmorph.classify(EXAMPLES / "synthetic_ven.swc").model_dump(
         mode="json"
     )
+
+
+@pytest.mark.parametrize("path", ["/classify", "/morphometrics", "/qc", "/sholl", "/repair"])
+def test_requests_that_come_together_get_the_answers_of_single_ones(server, path):
+    """All but the first are worked on in other processes, and refusals must come back too."""
+    files = [("a.swc", VEN), ("b.swc", PYRAMIDAL), ("c.swc", (FORMS / "cycle.swc").read_bytes())]
+    alone = [server.post(path, file) for file in files]
+    with ThreadPoolExecutor(3) as clients:
+        together = list(clients.map(lambda file: server.post(path, file), files * 4))
+    assert [answer.status_code for answer in alone] == [200, 200, 422]
+    assert [answer.json() for answer in together] == [answer.json() for answer in alone] * 4
 
 
 def test_the_readmes_curl_line(server):

@@ -33,11 +33,13 @@ def _settings(args: argparse.Namespace) -> Settings:
 
 def run_service(args: argparse.Namespace) -> int:
     import uvicorn
+    from threadpoolctl import threadpool_limits
 
     from venmorph_app.service.app import create_app
 
     settings = _settings(args)
     app = create_app(settings)
+    threadpool_limits(1)  # Each request has one core, and idle BLAS threads would take the rest.
     # Once it has stopped, uvicorn raises the signal again, which would look like a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     uvicorn.run(

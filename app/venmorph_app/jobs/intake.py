@@ -160,6 +160,7 @@ class Intake:
         """The workflows are listed first, so that a resumption meanwhile keeps its own."""
         workflows = self.queue.not_started(job_id)
         with self.store.engine.begin() as connection:
+            lock_job(connection, job_id)
             waiting = cells.update().filter_by(job_id=job_id, state="waiting")
             connection.execute(waiting.values(state="cancelled"))
         self.queue.forget(workflows)

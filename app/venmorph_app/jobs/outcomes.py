@@ -52,7 +52,7 @@ def stored_verdict(
     # PNGs in base64 repeat nothing, and the search for repeats would take most of the time.
     packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
     in_results = {
-        "result": zlib.compress(result.model_dump_json(exclude={"heatmaps"}).encode()),
+        "result": zlib.compress(result.model_dump_json(exclude={"heatmaps"}).encode(), 1),
         "heatmaps": packer.compress(json.dumps(result.heatmaps).encode()) + packer.flush(),
         "sholl": {part: counts.tolist() for part, counts in crossings.items()},
         "description": None if description is None else description.astype("<f4").tobytes(),

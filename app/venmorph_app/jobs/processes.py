@@ -1,10 +1,11 @@
-"""The processes that score cells and make downloads.
+"""The processes that score cells, make downloads, and help with requests that come together.
 
 Threads would share Python's lock with the requests, and would all die together.
 """
 
 import multiprocessing
 import os
+import pickle
 import queue
 import signal
 import threading
@@ -12,7 +13,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -37,12 +38,26 @@ class Processes:
         for process in self._all:
             self._idle.put(process)
 
-    def run(
-        self, work: Callable[[], Iterable[T]], check: Callable[[], None] = lambda: None
-    ) -> Iterator[T]:
-        """What the work yields. `check` is called while waiting, and may raise to give it up."""
-        with self._one(check) as process:
-            yield from process.run(work, check)
+    def call(self, work: Callable[[], T]) -> T:
+        """Do some work in the next idle process, and return its result."""
+        with self._lent(self._idle.get()) as process:
+            return process.call(work)
+
+    def call_if_idle(self, work: Callable[[], T]) -> T:
+        """Do some work in an idle process, or in this thread if all of them are busy."""
+        try:
+            idle = self._idle.get_nowait()
+        except queue.Empty:
+            return work()
+        with self._lent(idle) as process:
+            return process.call(work)
+
+    def stream(self, work: Callable[[], Iterable[T]], check: Callable[[], None]) -> Iterator[T]:
+        """Yield what some work yields. While it waits it calls `check`, which may raise."""
+        while (idle := self._next_idle()) is None:
+            check()
+        with self._lent(idle) as process:
+            yield from process.stream(work, check)
 
     def close(self) -> None:
         self.is_closed = True
@@ -50,9 +65,7 @@ class Processes:
             process.kill()
 
     @contextmanager
-    def _one(self, check: Callable[[], None]) -> Iterator["_Process"]:
-        while (process := self._next_idle()) is None:
-            check()
+    def _lent(self, process: "_Process") -> Iterator["_Process"]:
         try:
             if self.is_closed:
                 raise KilledError
@@ -70,23 +83,37 @@ class _Process:
     def __init__(self) -> None:
         self._running: tuple[Any, Connection] | None = None
 
-    def run(self, work: Callable[[], Iterable[T]], check: Callable[[], None]) -> Iterator[T]:
-        pipe = self._pipe()
-        is_at_work = True
-        try:
-            pipe.send_bytes(cloudpickle.dumps(work))
-            while is_at_work:
+    def call(self, work: Callable[[], T]) -> T:
+        with self._at_work(pickle.dumps(work)) as pipe:
+            reply = pipe.recv()
+        if isinstance(reply, _Failure):
+            raise reply.error
+        return cast(T, reply)
+
+    def stream(self, work: Callable[[], Iterable[T]], check: Callable[[], None]) -> Iterator[T]:
+        # The work of a download is often a lambda, which only cloudpickle can send.
+        with self._at_work(cloudpickle.dumps(_Stream(work))) as pipe:
+            while True:
                 check()
                 if pipe.poll(_POLL_SECONDS):
-                    is_at_work, content = pipe.recv()
-                    yield from [content] if is_at_work else []
-        except (EOFError, OSError):
-            raise KilledError from None
-        finally:
-            if is_at_work:  # Nobody wants the rest.
-                self.kill()
-        if content is not None:
-            raise content
+                    if not isinstance(reply := pipe.recv(), _Item):
+                        break
+                    yield reply.content
+        if isinstance(reply, _Failure):
+            raise reply.error
+
+    @contextmanager
+    def _at_work(self, work: bytes) -> Iterator[Connection]:
+        """Send some work. If its last reply is not waited for, end the process."""
+        pipe = self._pipe()
+        try:
+            pipe.send_bytes(work)
+            yield pipe
+        except BaseException as error:
+            self.kill()
+            if isinstance(error, EOFError | OSError):
+                raise KilledError from None
+            raise
 
     def kill(self) -> None:
         if running := self._running:
@@ -104,21 +131,39 @@ class _Process:
         return self._running[1]
 
 
+class _Stream(NamedTuple):
+    work: Callable[[], Iterable[Any]]
+
+
+class _Item(NamedTuple):
+    content: Any
+
+
+class _Failure(NamedTuple):
+    error: Exception
+
+
 def _serve(pipe: Connection) -> None:
-    """For each work, send (True, item) for all that it yields, and then (False, any error)."""
+    """Answer each work with its result or a failure. A stream sends its items before that."""
     _settle_in()
     with suppress(EOFError, ConnectionError):
         while True:
-            work = pipe.recv_bytes()
-            error: Exception | None = None
+            pickled = pipe.recv_bytes()
             try:
-                for item in cloudpickle.loads(work)():
-                    pipe.send((True, item))
+                reply = _carry_out(pickle.loads(pickled), pipe)
             except VenmorphError as ours:
-                error = ours
+                reply = _Failure(ours)
             except Exception:
-                error = RuntimeError(traceback.format_exc())
-            pipe.send((False, error))
+                reply = _Failure(RuntimeError(traceback.format_exc()))
+            pipe.send(reply)
+
+
+def _carry_out(work: Callable[[], object] | _Stream, pipe: Connection) -> object:
+    if not isinstance(work, _Stream):
+        return work()
+    for item in work.work():
+        pipe.send(_Item(item))
+    return None
 
 
 def _settle_in() -> None:

@@ -8,7 +8,7 @@ from venmorph.errors import ModelError
 from venmorph.io import read
 from venmorph.models.description import describe
 from venmorph.models.folder import Models, load_models
-from venmorph.morphometry.sholl import sholl_profiles
+from venmorph.morphometry.sholl import usual_profiles
 from venmorph.qc import Thresholds
 from venmorph.results import Refusal, or_refusal
 from venmorph.verdict.examination import Examination
@@ -29,10 +29,9 @@ class Scoring:
             raise ModelError("The folder holds another model.")
         return models
 
-    def __call__(self, cell: WaitingCell) -> list[Outcome]:
-        """A list of the one outcome, as `Processes` wants it."""
+    def __call__(self, cell: WaitingCell) -> Outcome:
         outcome = or_refusal(cell.name, partial(self._scored, cell, self.models()))
-        return [stored_refusal(outcome) if isinstance(outcome, Refusal) else outcome]
+        return stored_refusal(outcome) if isinstance(outcome, Refusal) else outcome
 
     def _scored(self, cell: WaitingCell, models: Models) -> Outcome:
         seen = Examination(read(cell.source, cell.options), self.thresholds, cell.traits)
@@ -40,5 +39,5 @@ class Scoring:
         if seen.obstacles:
             return stored_verdict(result, self.thresholds, {}, None)
         # With these stored, a report or a map need not read the cell again.
-        kept = sholl_profiles(seen.neuron), describe(seen.prepared)
+        kept = usual_profiles(seen.neuron), describe(seen.prepared)
         return stored_verdict(result, self.thresholds, *kept)

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ _PAGE = 100
 _IS_CELL = (cells.c.job_id == sa.bindparam("job")) & (cells.c.number == sa.bindparam("cell"))
 _IS_WAITING = cells.c.state == "waiting"
 _FINISH = cells.update().where(_IS_CELL, _IS_WAITING)
+_TOUCH_JOB = jobs.update().filter_by(id=sa.bindparam("job"), accepted=True).values(accepted=True)
 _FILE = (
     sa.select(
         *cells.c["name", "cell_in_file", "traits"],
@@ -187,15 +189,18 @@ class JobStore:
         query = sa.select(cells.c.name).filter_by(job_id=job_id, number=number, state="waiting")
         return next((str(row.name) for row in self._read(query)), None)
 
-    def finish(self, job_id: str, number: int, outcome: Outcome, model_version: str) -> bool:
-        """Store a cell's outcome unless it has one already, or was cancelled or deleted."""
-        in_cells = {"job": job_id, "cell": number, "model_version": model_version}
-        in_results = {"job_id": job_id, "number": number}
-        with self.engine.begin() as connection:
-            changed = connection.execute(_FINISH, in_cells | outcome.in_cells)
-            if changed.rowcount:
-                connection.execute(results.insert(), in_results | outcome.in_results)
-        return bool(changed.rowcount)
+    def finish(self, job_id: str, outcomes: dict[int, Outcome], model: str) -> list[Outcome]:
+        """Store the outcomes of the cells that still wait, and return those outcomes."""
+        stored = {}
+        with suppress(NotFoundError), self.engine.begin() as connection:
+            lock_job(connection, job_id)  # Or else this and a cancellation could deadlock.
+            for number, outcome in outcomes.items():
+                cell = {"job": job_id, "cell": number, "model_version": model}
+                if connection.execute(_FINISH, cell | outcome.in_cells).rowcount:
+                    stored[number] = outcome
+            if rows := [{"job_id": job_id, "number": n, **o.in_results} for n, o in stored.items()]:
+                connection.execute(results.insert(), rows)
+        return list(stored.values())
 
     def rename(self, job_id: str, title: str) -> None:
         self._write(jobs.update().filter_by(id=job_id).values(title=title))
@@ -226,8 +231,7 @@ class JobStore:
 
 def lock_job(connection: sa.Connection, job_id: str) -> None:
     """Make others wait for this transaction. An update locks alike in both databases."""
-    touch = jobs.update().filter_by(id=job_id, accepted=True).values(accepted=True)
-    if not connection.execute(touch).rowcount:
+    if not connection.execute(_TOUCH_JOB, {"job": job_id}).rowcount:
         raise NotFoundError("There is no such job.")
 
 

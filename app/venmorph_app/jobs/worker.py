@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Self
 
@@ -25,6 +25,8 @@ _TRIES_IN_A_BATCH, _TRIES_ALONE = 2, 4
 MAX_INTERRUPTIONS = _TRIES_IN_A_BATCH + _TRIES_ALONE
 _GAVE_UP = "Scoring was cut off again and again at this file. It may be too large for the memory."
 _SHUTDOWN_SECONDS = 10
+# A transaction costs far more than a row in it, so outcomes are stored this often.
+_STORE_EVERY_SECONDS = 0.25
 
 
 class Worker:
@@ -102,8 +104,7 @@ class Worker:
         """
         while True:
             try:
-                list(self._threads.map(partial(self._score, job_id), numbers))
-                return
+                return self._score_batch(job_id, numbers)
             except Exception as error:
                 if self._processes.is_closed:
                     raise SystemExit from None  # DBOS records no failure, and so recovers it.
@@ -111,23 +112,34 @@ class Worker:
                     raise
             time.sleep(1)
 
-    def _score(self, job_id: str, number: int) -> None:
-        """Each cell is stored as it is done, so a repeat does only what is left."""
+    def _score_batch(self, job_id: str, numbers: list[int]) -> None:
+        """Score the cells, and store their outcomes on the way, so that a repeat does the rest."""
+        waiting = {self._threads.submit(self._score, job_id, number): number for number in numbers}
+        try:
+            while waiting:
+                done, _ = wait(waiting, _STORE_EVERY_SECONDS, FIRST_EXCEPTION)
+                outcomes = {waiting.pop(future): future.result() for future in done}
+                self._finish(job_id, {n: outcome for n, outcome in outcomes.items() if outcome})
+        finally:
+            for future in waiting:
+                future.cancel()
+
+    def _score(self, job_id: str, number: int) -> Outcome | None:
+        """Score one cell, unless it no longer waits."""
         if (cell := self._store.waiting(job_id, number)) is None:
             return None
         for _ in range(MAX_INTERRUPTIONS):
             try:
-                (outcome,) = self._processes.run(partial(self._scoring, cell))
-                return self._finish(job_id, number, outcome)
+                return self._processes.call(partial(self._scoring, cell))
             except KilledError:
                 if self._processes.is_closed:
                     raise
                 log.warning("A scoring process was killed, perhaps for lack of memory")
-        return self._finish(job_id, number, _refused(cell.name, _GAVE_UP))
+        return _refused(cell.name, _GAVE_UP)
 
-    def _finish(self, job_id: str, number: int, outcome: Outcome) -> None:
-        if self._store.finish(job_id, number, outcome, self._version):
-            self._on_finished(outcome.label)
+    def _finish(self, job_id: str, outcomes: dict[int, Outcome]) -> None:
+        for stored in self._store.finish(job_id, outcomes, self._version) if outcomes else ():
+            self._on_finished(stored.label)
 
     def _report_the_dead(self) -> None:
         """The heartbeats are read last, so that a worker that has just started is among them."""
@@ -150,7 +162,7 @@ class Worker:
                     self._queue.put_alone(workflow, job_id, number)
                 else:
                     cause = OUR_FAULT if workflow.status == "ERROR" else _GAVE_UP
-                    self._finish(job_id, number, _refused(name, cause))
+                    self._finish(job_id, {number: _refused(name, cause)})
         self._queue.forget(ended)
 
 

@@ -11,12 +11,11 @@ from fastapi import Depends, Path, Request
 from fastapi.responses import StreamingResponse
 
 from venmorph.core.neuron import Neuron
-from venmorph.io import read
+from venmorph.io import Upload, read
 from venmorph.models.folder import Models
-from venmorph_app.jobs.database import UnavailableError
 from venmorph_app.jobs.heartbeat import Heartbeat
 from venmorph_app.jobs.intake import Intake
-from venmorph_app.jobs.processes import KilledError, Processes
+from venmorph_app.jobs.processes import Processes
 from venmorph_app.jobs.reviews import ReviewStore
 from venmorph_app.jobs.scoring import Scoring
 from venmorph_app.jobs.store import JobStore
@@ -25,6 +24,7 @@ from venmorph_app.jobs.worker import Worker
 from venmorph_app.service.cores import Cores
 from venmorph_app.service.downloads import MEDIA_TYPES
 from venmorph_app.service.metrics import Metrics
+from venmorph_app.service.uploads import Received
 from venmorph_app.settings import Settings
 
 T = TypeVar("T")
@@ -60,6 +60,19 @@ class Service:
     async def compute(self, work: Callable[[], T]) -> T:
         return await self.cores.run(work, self.request)
 
+    async def compute_on_file(self, work: Callable[[Upload], T], file: Received) -> T:
+        """Do some work on an uploaded file. The work and its result must be fit to pickle.
+
+        Python runs one thread at a time, so a request that is not alone borrows an idle process.
+        """
+        is_alone = self.cores.n_requests == 0
+
+        def read_and_work() -> T:
+            task = partial(work, Upload(file.name, file.read()))
+            return task() if is_alone else self.processes.call_if_idle(task)
+
+        return await self.compute(read_and_work)
+
     async def download(
         self, job_id: str, ending: str, download: Download, name: str = ""
     ) -> StreamingResponse:
@@ -77,13 +90,8 @@ class Service:
 
     def _spooled(self, work: Callable[[], Iterator[bytes]]) -> IO[bytes]:
         file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  `_chunks` closes it.
-        try:
-            for chunk in self.processes.run(work, from_thread.check_cancelled):
-                file.write(chunk)
-        except KilledError:
-            raise UnavailableError(
-                "The download was cut off, perhaps for lack of memory."
-            ) from None
+        for chunk in self.processes.stream(work, from_thread.check_cancelled):
+            file.write(chunk)
         return file
 
 

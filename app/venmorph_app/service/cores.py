@@ -15,22 +15,24 @@ class Cores:
     def __init__(self, n_threads: int, max_waiting: int) -> None:
         self._limiter = CapacityLimiter(n_threads)
         self._room = n_threads + max_waiting
+        self.n_requests = 0
+        """How many are at work or waiting."""
 
     def require_room(self) -> None:
-        if self._room <= 0:
+        if self.n_requests >= self._room:
             detail = "The service is busy. Try again in a moment, or send many files as a job."
             raise HTTPException(429, detail, {"Retry-After": "2"})
 
     async def run(self, work: Callable[[], T], request: Request) -> T:
         """The request's body must have been read. Long work should call `check_cancelled`."""
         self.require_room()
-        self._room -= 1
+        self.n_requests += 1
         with CancelScope() as scope:
             watcher = asyncio.create_task(_cancel_once_gone(request, scope))
             try:
                 return await to_thread.run_sync(work, limiter=self._limiter)
             finally:
-                self._room += 1
+                self.n_requests -= 1
                 watcher.cancel()
         raise ClientDisconnect
 

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from venmorph.core.types import Record
 from venmorph.errors import ModelError, ReadError, TooLargeError, VenmorphError
 from venmorph_app.jobs import database
+from venmorph_app.jobs.processes import KilledError
 from venmorph_app.jobs.store import NotFoundError
 from venmorph_app.settings import invalid_fields
 
@@ -58,6 +59,9 @@ def answer(_request: Request, error: Exception) -> JSONResponse:
             return problem(404, str(error))
         case database.UnavailableError() | ModelError():
             return problem(503, str(error), headers={"Retry-After": "5"})
+        case KilledError():
+            detail = "The work was cut off, perhaps for lack of memory."
+            return problem(503, detail, headers={"Retry-After": "5"})
         case VenmorphError():
             return problem(422, str(error))
         case HTTPException():
@@ -77,6 +81,7 @@ def answer(_request: Request, error: Exception) -> JSONResponse:
 def install(app: FastAPI) -> None:
     expected = (
         VenmorphError,
+        KilledError,
         HTTPException,
         RequestValidationError,
         ClientDisconnect,

@@ -20,6 +20,8 @@ from venmorph.io import limits
 
 _HOW = 'Send a multipart form with the file in a field named "file": curl -F file=@cell.swc.'
 _MAX_HEADER_BYTES = 4096
+# Most cells are smaller than this, and never touch the disk.
+_IN_MEMORY_BYTES = 500_000
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ async def received_files(
     if kind != b"multipart/form-data" or not parameters.get(b"boundary"):
         raise HTTPException(422, _HOW)
 
-    with tempfile.TemporaryFile() as spool:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
         form = _Form(spool, max_files)
         size = 0
         try:

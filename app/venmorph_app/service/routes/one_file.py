@@ -10,6 +10,7 @@ from venmorph import api
 from venmorph.batch.batch import Batch
 from venmorph.core.types import Record
 from venmorph.io import ReadOptions, Upload, limits
+from venmorph.io.tables import Row
 from venmorph.mending import REPAIRS, Repair
 from venmorph.morphometry.sholl import STEP_UM
 from venmorph.morphometry.traits import Traits
@@ -91,20 +92,20 @@ async def repair(
     return await _on_file(request, service, options, work)
 
 
-@router.post("/sholl", openapi_extra=file_form(many=False))
+@router.post("/sholl", openapi_extra=file_form(many=False), response_model=list[Crossing])
 async def sholl(
     request: Request, service: Context, options: Annotated[ShollOptions, Query()]
-) -> list[Crossing]:
-    """The cell's intersections by part and radius, as the rows of `venmorph sholl`."""
+) -> list[Row]:
+    """Give the cell's intersections by part and radius, as the rows of `venmorph sholl`."""
+    return list(await _on_file(request, service, options, partial(_profile, step=options.step)))
 
-    def work(upload: Upload, options: ShollOptions, thresholds: Thresholds) -> list[Crossing]:
-        batch = Batch(upload, options=options, thresholds=thresholds)
-        (profile,) = batch.each(partial(Profile.of, step_um=options.step))
-        if isinstance(profile, Refusal):
-            raise profile.as_error()
-        return [Crossing(**row) for row in profile]
 
-    return await _on_file(request, service, options, work)
+def _profile(upload: Upload, step: float, options: ReadOptions, thresholds: Thresholds) -> Profile:
+    batch = Batch(upload, options=options, thresholds=thresholds)
+    (profile,) = batch.each(partial(Profile.of, step_um=step))
+    if isinstance(profile, Refusal):
+        raise profile.as_error()
+    return profile
 
 
 async def _on_file(
@@ -114,6 +115,5 @@ async def _on_file(
     max_bytes = min(settings.max_upload_mb * 1e6, limits.MAX_BYTES + _FORM_OVERHEAD_BYTES)
     service.cores.require_room()
     async with received_files(request, max_bytes, max_files=1) as (file,):
-        return await service.compute(
-            lambda: work(Upload(file.name, file.read()), options=options, thresholds=settings.qc)
-        )
+        work = partial(work, options=options, thresholds=settings.qc)
+        return await service.compute_on_file(work, file)
