@@ -20,7 +20,10 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 
 def median_seconds(contenders: list[Callable[[], object]], rounds: int) -> list[float]:
-    """They take turns, after one round to warm up, so that a busy moment hits all alike."""
+    """Time each contender.
+
+    They take turns, after one round to warm up, so that a busy moment hits all alike.
+    """
     times: list[list[float]] = [[] for _ in contenders]
     for _ in range(rounds + 1):
         for work, taken in zip(contenders, times, strict=True):
@@ -32,7 +35,7 @@ def median_seconds(contenders: list[Callable[[], object]], rounds: int) -> list[
 
 @contextmanager
 def resident_mb(pid: int) -> Iterator[list[float]]:
-    """A list that fills with samples of the resident memory of a process and its children."""
+    """Yield a list that fills with samples of the resident memory of a process and its children."""
     samples: list[float] = []
     process = psutil.Process(pid)
     stop = threading.Event()
@@ -55,7 +58,7 @@ def resident_mb(pid: int) -> Iterator[list[float]]:
 
 
 def run_command(*arguments: object, may_refuse: bool = False) -> tuple[float, float]:
-    """The seconds and the peak megabytes of a `venmorph` command."""
+    """Run a `venmorph` command, and return its seconds and its peak megabytes."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "venmorph_app", *map(str, arguments)]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
@@ -66,6 +69,6 @@ def run_command(*arguments: object, may_refuse: bool = False) -> tuple[float, fl
 
 
 def synthetic_swc(n_nodes: int, seed: int = 33) -> bytes:
-    """A grown pyramidal cell of about this many nodes, in a form that NeuroM reads."""
+    """Grow a pyramidal cell of about this many nodes, in a form that NeuroM reads."""
     cell = replace(grow("pyramidal", seed), soma=Soma())
     return format_swc(edits.resample(cell, cell.segment_length.sum() / n_nodes)).encode()

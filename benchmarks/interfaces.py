@@ -56,7 +56,7 @@ _N_TO_START_UP = 4
 
 
 def write_cells(folder: Path, n_cells: int, n_nodes: int | None) -> Path:
-    """Cells of every type, with their axons and all styles of soma."""
+    """Write grown cells of every type, with their axons and all styles of soma."""
     folder.mkdir()
     for number, cell_type in zip(range(n_cells), cycle(CELL_TYPES)):
         cell = grow(cell_type, (77, number))
@@ -101,7 +101,10 @@ def over_http(server: Server, feature: Feature, cells: Path) -> None:
 
 
 def row_of(server: Server, feature: Feature, few: Path, cells: Path) -> list[str]:
-    """Python and the command each run in a new process, whose time on four cells is taken off."""
+    """Time one feature through each interface.
+
+    Python and the command each run in a new process, whose time on four cells is taken off.
+    """
     python, command = (
         seconds_of(partial(run, feature, cells)) - seconds_of(partial(run, feature, few))
         for run in (in_python, as_a_command)

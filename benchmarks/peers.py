@@ -54,7 +54,7 @@ def with_neurom(path: Path) -> neurom.core.Morphology:
 
 
 def same_parts_with_neurom(path: Path) -> neurom.core.Morphology:
-    """For each part of the cell, as `measure` gives them, and with NeuroM's nearest checks."""
+    """Take NeuroM's features for each part, as `measure` does, and run its nearest checks."""
     cell = neurom.load_morphology(path)
     for kind in (neurom.ANY_NEURITE, neurom.APICAL_DENDRITE, neurom.BASAL_DENDRITE, neurom.AXON):
         for feature in FEATURES[1:]:
@@ -65,7 +65,7 @@ def same_parts_with_neurom(path: Path) -> neurom.core.Morphology:
 
 
 def whole_table_with_neurom(path: Path) -> None:
-    """With the Sholl profile, the taper and the hull of the dendrites too."""
+    """Add the Sholl profile, the taper and the hull of the dendrites to NeuroM's work."""
     cell = same_parts_with_neurom(path)
     kinds = neurom.APICAL_DENDRITE, neurom.BASAL_DENDRITE
     for kind in kinds:
@@ -75,7 +75,7 @@ def whole_table_with_neurom(path: Path) -> None:
 
 
 def measure_command(folder: Path) -> None:
-    """All that `venmorph measure` does once Python has started, on one core."""
+    """Do all that `venmorph measure` does once Python has started, on one core."""
     with redirect_stdout(io.StringIO()), patch("venmorph.core.parallel.usable_cores", lambda: 1):
         cli.main(["measure", str(folder)])
 

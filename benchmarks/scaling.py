@@ -54,7 +54,7 @@ def growth() -> str:
 
 
 def costly() -> str:
-    """Each is a whole `venmorph classify` with heatmaps, start-up included."""
+    """Time a whole `venmorph classify` with heatmaps on each costly file, start-up included."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         files = {"a plain cell": ("a.swc", synthetic_swc(1000))}
@@ -70,7 +70,7 @@ def costly() -> str:
 
 
 def many_cells() -> str:
-    """`venmorph similar` against `venmorph qc`, which does little more than read the files."""
+    """Time `venmorph similar` against `venmorph qc`, which does little more than read the files."""
     cells = [synthetic_swc(300, seed) for seed in range(500)]
     rows = []
     for n_cells in (1000, 10_000):

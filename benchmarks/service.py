@@ -42,7 +42,10 @@ def classify(number: int) -> str:
 
 
 def jobs(server: Server, n_files: int) -> str:
-    """The library runs in a process for each core. Neither's start is counted."""
+    """Time a job against the library, which runs in a process for each core.
+
+    The start of neither is counted.
+    """
     job_seconds(server, archive(40))
     rounds = []
     for _ in range(ROUNDS):
@@ -57,7 +60,7 @@ def jobs(server: Server, n_files: int) -> str:
 
 
 def workers(_server: Server, n_files: int) -> str:
-    """On PostgreSQL, with one process in each worker."""
+    """Time one worker against two, on PostgreSQL and with one process in each."""
     with Postgres() as database, tempfile.TemporaryDirectory() as unused, ExitStack() as started:
         shared = {"database_url": database.url, "threads": 1, "takeover_seconds": 15}
         server = started.enter_context(Server(unused, run_worker=False, **shared))
@@ -81,7 +84,7 @@ def workers(_server: Server, n_files: int) -> str:
 
 
 def split(server: Server, n_files: int) -> str:
-    """One file of many cells, from its upload to its last result and its last thumbnail."""
+    """Time one file of many cells, from its upload to its last result and its last thumbnail."""
     job_seconds(server, archive(40))
     sizes = (n_files // 10, n_files)
     seconds = []
@@ -113,7 +116,7 @@ def memory(server: Server, n_files: int) -> str:
 
 
 def load(server: Server, n_files: int) -> str:
-    """Beside a running job, 100 clients classify for 6 s and then leave."""
+    """Have 100 clients classify for 6 s beside a running job, and then leave."""
 
     def classify_once(client: httpx.Client, patience: float = 60) -> httpx.Response:
         return client.post(f"{server.url}/classify", files={"file": CELLS[0]}, timeout=patience)
@@ -148,7 +151,7 @@ def load(server: Server, n_files: int) -> str:
 
 
 def downloads(server: Server, n_files: int) -> str:
-    """A finished job's tables and report, and /classify while two reports are being made."""
+    """Time a finished job's tables and report, and /classify while two reports are being made."""
 
     def get(name: str) -> float:
         answer = httpx.get(f"{server.url}{job}/{name}", timeout=600)

@@ -20,7 +20,7 @@ def write_volume(path: Path, n_tiles: int) -> None:
 
 
 def write_cells(path: Path, n_cells: int) -> None:
-    """A cortex 2 mm deep, as wide as its cells need, with a sparse top."""
+    """Write the cells of a cortex that is 2 mm deep, and sparse at the top."""
     rng = np.random.default_rng(0)
     x = rng.uniform(0, n_cells / 4, n_cells)
     y = np.interp(rng.random(n_cells), [0, 0.02, 1], [0, 250, 2000])

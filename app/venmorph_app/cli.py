@@ -32,7 +32,10 @@ _IN_THE_MODULE_OF = {"worker": "serve", "report": "plot", "map": "similar", "eva
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit with 0 if all went well, 1 if a file is refused or has an error, and else with 2."""
+    """Run a command.
+
+    Return 0 if all went well, 1 if a file is refused or has an error, and 2 for any other fault.
+    """
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(
         prog="venmorph", description="Tell von Economo neurons from pyramidal cells."

@@ -45,7 +45,7 @@ class Settings(BaseSettings):
 
 
 def invalid_fields(errors: Iterable[Any]) -> str:
-    """Pydantic's findings on options, as a sentence for each option."""
+    """Word Pydantic's findings as one sentence for each option."""
     sentences: dict[str, str] = {}
     for error in errors:
         names = [str(x) for x in error["loc"] if x not in ("query", "body", "path")]

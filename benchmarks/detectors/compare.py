@@ -49,7 +49,10 @@ def scaled(example: Example) -> np.ndarray:
 
 
 def prepare_for_peers(work: Path, training: list[Example], **volumes: list[Example]) -> None:
-    """Patches whose masks are small spheres about the centres, and the volumes to label."""
+    """Save the volumes to label, and patches to train on.
+
+    The masks are small spheres about the centres.
+    """
     rng = np.random.default_rng(0)
     voxel = VOXEL_SIZES["train"]
     images = list(map(scaled, training))
@@ -71,7 +74,7 @@ def prepare_for_peers(work: Path, training: list[Example], **volumes: list[Examp
 
 
 def score(examples: list[Example], kind: str, found: Callable[[Path], Path]) -> Score:
-    """`somata evaluate` on each volume, pooled, with no border left out."""
+    """Pool the scores of `somata evaluate` over the volumes, with no border left out."""
     counts = np.zeros(3, int)
     options = ["--tolerance", TOLERANCE_UM, "--border", 0, *sized(kind)]
     for volume, centres in examples:

@@ -13,7 +13,10 @@ Labeller = Callable[[np.ndarray, list[float]], Iterator[np.ndarray]]
 
 
 def stardist(patches: np.ndarray, masks: np.ndarray, folder: Path) -> Labeller:
-    """Half its default width, on every second voxel, so that a CPU can train it."""
+    """Train StarDist.
+
+    It has half its default width and sees every second voxel, so that a CPU can train it.
+    """
     import tensorflow as tf
     from stardist import Rays_GoldenSpiral
     from stardist.models import Config3D, StarDist3D
@@ -44,7 +47,10 @@ def stardist(patches: np.ndarray, masks: np.ndarray, folder: Path) -> Labeller:
 
 
 def cellpose(patches: np.ndarray, masks: np.ndarray, folder: Path) -> Labeller:
-    """It learns in 2D, here from slices along all three axes, and joins three views in 3D."""
+    """Train Cellpose on slices along all three axes.
+
+    It learns in 2D, and joins three views in 3D.
+    """
     import torch
     from cellpose import dynamics, models, train
     from skimage.measure import label

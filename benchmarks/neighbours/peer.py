@@ -15,7 +15,7 @@ DENDRITES = [1, 3, 4]
 
 
 def with_cajal(paths: list[Path]) -> np.ndarray:
-    """Gromov-Wasserstein distances between 50 evenly spread points of each cell."""
+    """Find the Gromov-Wasserstein distances, from 50 evenly spread points of each cell."""
     from cajal import run_gw, sample_swc, swc
 
     keep = swc.preprocessor_eu(DENDRITES, soma_component_only=False)
@@ -27,7 +27,11 @@ def with_cajal(paths: list[Path]) -> np.ndarray:
 
 
 def with_nblast(paths: list[Path]) -> np.ndarray:
-    """NBLAST needs one pose, so each cell is turned to its principal axes, soma at the origin."""
+    """Find the NBLAST distances between the cells.
+
+    NBLAST needs one pose, so each cell is turned to its principal axes, with its soma at the
+    origin.
+    """
     import navis
 
     navis.set_pbars(hide=True)

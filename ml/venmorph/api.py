@@ -195,7 +195,10 @@ def repair(
 def copy_of(
     neuron: Neuron, header: Sequence[str] = (), thresholds: Thresholds | None = None
 ) -> str:
-    """Standard SWC, which says that it is in micrometres unless the cell's scale is in doubt."""
+    """Format a cell as standard SWC.
+
+    The header says that it is in micrometres, unless the cell's scale is in doubt.
+    """
     is_in_doubt = is_misscaled([*neuron.reader_flags, *scale(neuron, thresholds or Thresholds())])
     return format_swc(neuron, "\n".join(header if is_in_doubt else [IN_MICROMETRES, *header]))
 

@@ -2,7 +2,7 @@
 
 
 class VenmorphError(Exception):
-    """Base of every error whose message is written for the user."""
+    """The base of every error whose message is written for the user."""
 
 
 class ReadError(VenmorphError):

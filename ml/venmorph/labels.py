@@ -18,12 +18,15 @@ _ALSO_WRITTEN = {"ven": VON_ECONOMO, "voneconomo": VON_ECONOMO, "pyr": PYRAMIDAL
 
 
 def label_meant(text: str) -> str:
-    """Our label for "VEN" or "Pyramidal cell". Any other text is a label of the user's own."""
+    """Turn text such as "VEN" or "Pyramidal cell" into our label.
+
+    Any other text is a label of the user's own.
+    """
     key = re.sub(r"[\s_-]+", "_", text.strip().casefold())
     key = re.sub(r"(_neuron|_cell)?s?$", "", key, count=1)
     return _ALSO_WRITTEN.get(key, key if key in LABELS else text)
 
 
 def words(key: str) -> str:
-    """A label or a code as people read it."""
+    """Write a label or a code as people read it."""
     return re.sub(r"^z ", "Z ", key.replace("_", " ").replace("von economo", "von Economo"))

@@ -37,7 +37,7 @@ FilePath = str | os.PathLike[str]
 
 
 def classify_all(sources: Sources, **batch: Any) -> "pd.DataFrame":
-    """A row for each cell, with the columns of `venmorph classify --format csv`.
+    """Classify many cells, and return the table of `venmorph classify --format csv`.
 
     Examples
     --------
@@ -50,7 +50,7 @@ def classify_all(sources: Sources, **batch: Any) -> "pd.DataFrame":
 def measure_all(
     sources: Sources, per: Per = "cell", convention: Convention = "standard", **batch: Any
 ) -> "pd.DataFrame":
-    """A row for each cell, stem, branch or branch order, as from `venmorph measure`.
+    """Measure many cells, with a row for each cell, stem, branch or branch order.
 
     Examples
     --------
@@ -63,7 +63,7 @@ def measure_all(
 def sholl(
     sources: Sources, step: float = STEP_UM, *, sheet: Any = None, **keywords: Any
 ) -> "pd.DataFrame":
-    """Each cell's intersections by part and radius; or given a sheet, each group's mean.
+    """Count each cell's Sholl intersections, or given a sheet, each group's mean.
 
     `sheet`, `by` and `exclude` are as for `compare`.
 
@@ -88,7 +88,7 @@ def plot(
     sheet: Any = None,
     **keywords: Any,
 ) -> "Chart":
-    """A matplotlib figure of cells, dendrograms, Sholl curves, criteria, evidence or taper.
+    """Draw the cells, or their dendrograms, Sholl curves, criteria, evidence or taper.
 
     `out` saves it as PNG, SVG or PDF, with its text editable.
 
@@ -109,7 +109,7 @@ def plot(
 def similar(
     sources: Sources, among: Sources | None = None, top: int = TOP, axon: bool = False, **batch: Any
 ) -> "pd.DataFrame":
-    """Each cell's nearest cells, with the quantities in which they differ most.
+    """Find each cell's nearest cells, and the quantities in which they differ most.
 
     They are sought among the cells themselves, among others, or with `among="reference"` among the
     shipped known cells. `axon` makes the axon count too.
@@ -140,7 +140,9 @@ def map_cells(
     axon: bool = False,
     **batch: Any,
 ) -> "CellMap":
-    """The cells in two dimensions: a DataFrame in `cells`, `notes` in sentences, and `figure()`.
+    """Place the cells in two dimensions.
+
+    The result has a DataFrame in `cells`, sentences in `notes`, and a `figure()`.
 
     The keywords are the options of `venmorph map`.
 
@@ -211,7 +213,7 @@ def write(source: Source, path: FilePath, *, options: ReadOptions | None = None)
 
 
 def check_conversions(converted: Sources, originals: Sources, **batch: Any) -> "pd.DataFrame":
-    """What each converted file changed of its original, which has the same name.
+    """Say what each converted file changed of its original, which has the same name.
 
     Examples
     --------

@@ -164,7 +164,7 @@ class Classification(Record):
     """In a job, the label that most of the cell's raters gave."""
 
     def row(self) -> dict[str, Any]:
-        """The result as a row of a table."""
+        """Flatten the result into a row of a table."""
         keyed = {
             column: "; ".join(f"{key}: {value}" for key, value in getattr(self, column).items())
             for column in ("probabilities", "forms", "entered")
@@ -177,7 +177,7 @@ class Classification(Record):
         return [*shown.items(), ("review", len(self.review)), ("qc", _codes(self.qc))]
 
     def _repr_html_(self) -> str:
-        """What a notebook shows."""
+        """Show the result in a notebook."""
         reasons = "".join(f"<li>{escape(reason)}</li>" for reason in self.review)
         pictures = "".join(
             f'<img src="{escape(uri)}" width="224">' for uri in self.heatmaps.values()
@@ -304,7 +304,7 @@ def or_refusal(name: str, work: Callable[[], Result]) -> Result | Refusal:
 
 
 def flag_columns(flags: tuple[Flag, ...]) -> dict[str, str]:
-    """The flags' codes as a table holds them: all, those that are no mere info, and so on."""
+    """Sort the flags' codes into a table's columns, by their severity."""
     columns = {
         "qc": ("error", "warning", "info"),
         "warnings": ("error", "warning"),

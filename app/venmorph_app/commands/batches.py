@@ -36,7 +36,7 @@ def add_options(parser: argparse.ArgumentParser, with_model: bool = False) -> No
 
 
 class CommandBatch(Batch):
-    """Shows its progress, and keeps the exit code: 1 once a file is refused."""
+    """A batch that shows its progress, and whose exit code becomes 1 once a file is refused."""
 
     def __init__(
         self,
@@ -45,7 +45,10 @@ class CommandBatch(Batch):
         tells: bool = True,
         paths: Sequence[Path] = (),
     ) -> None:
-        """`tells` names each refusal on standard error. `paths` replace the command's own."""
+        """Make the batch that a command's options describe.
+
+        With `tells`, each refusal is named on standard error. `paths` replace the command's own.
+        """
         settings = Settings()
         self.files = Files(paths or args.paths, options or common.read_options(args), args.split)
         if skipped := self.files.listing.skipped:
@@ -72,6 +75,6 @@ class CommandBatch(Batch):
             yield outcomes
 
     def out_folder(self, endings: Sequence[str]) -> CellFolder:
-        """The `--out` folder, once it is sure that each cell's files can be written there."""
+        """Open the `--out` folder, after checking that each cell's files can be written there."""
         writer = common.writer(self._args, self.paths)
         return CellFolder(self._args.out, writer, self.files.names, endings)

@@ -26,7 +26,7 @@ def add_scale_options(parser: argparse.ArgumentParser) -> None:
 
 
 def at_least(lowest: float) -> Callable[[str], float]:
-    """An argument type: a finite number of the same type as `lowest`."""
+    """Make an argument type for a finite number, of `lowest`'s type and no smaller."""
 
     def number(text: str) -> float:
         if not lowest <= (value := type(lowest)(text)) < math.inf:
@@ -43,7 +43,7 @@ def add_number(
     default: float | None,
     about: str = "",
 ) -> None:
-    """An option that takes a number, and whose help gives its default."""
+    """Add an option that takes a number, with its default in its help."""
     about += "" if default is None else f" (default {default:g})"
     parser.add_argument(flag, type=at_least(lowest), default=default, metavar="N", help=about)
 
@@ -68,12 +68,15 @@ def add_out_folder(
 
 
 def writer(args: argparse.Namespace, more_inputs: Iterable[Path] = ()) -> Writer:
-    """For the `--out` folder."""
+    """Make the writer for the `--out` folder."""
     return Writer([*_inputs(args), *more_inputs], args.overwrite)
 
 
 def guard_inputs(args: argparse.Namespace) -> None:
-    """A single file that the user names for output is replaced, unless it is an input too."""
+    """Refuse an output file that is also an input.
+
+    Any other file that the user names for output is replaced.
+    """
     outputs = (getattr(args, name, None) for name in _OUTPUTS)
     Writer(_inputs(args), overwrite=True).check(filter(None, outputs))
 
@@ -84,7 +87,7 @@ def _inputs(args: argparse.Namespace) -> Iterator[object]:
 
 
 def file_ending_in(*endings: str) -> Callable[[str], Path]:
-    """An argument type."""
+    """Make an argument type for a path with one of these endings, in a folder that exists."""
 
     def path(text: str) -> Path:
         if Path(text).suffix.lower() not in endings or not Path(text).parent.is_dir():

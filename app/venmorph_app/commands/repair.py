@@ -83,7 +83,7 @@ def _warnings(state: State) -> str:
 
 
 def _rows(cell: Repaired, written_as: str) -> Iterator[list[object]]:
-    """One for each change, or one for a cell with none."""
+    """Yield the log's rows for a cell: one for each change, or a single one if nothing changed."""
     states = (cell.before, cell.after)
     compared = [getattr(state, key) for key in _COMPARED for state in states]
     changes = [

@@ -30,7 +30,7 @@ class PairAgreement(Record):
 
 
 class Agreement(Record):
-    """Among the named raters. Intervals are 95 %."""
+    """How well the named raters agree. Intervals are 95 %."""
 
     n_cells_rated_twice: int
     fleiss_kappa: float | None

@@ -28,7 +28,10 @@ class UnavailableError(VenmorphError):
 
 
 def open_database(settings: Settings) -> sa.Engine:
-    """DBOS has its tables in it too, so that a job and its work are stored in one transaction."""
+    """Open the database, and bring its schema up to date.
+
+    DBOS has its tables in it too, so that a job and its work are stored in one transaction.
+    """
     try:
         if settings.database_url is None:
             _make_private(settings.data_dir)
@@ -46,7 +49,10 @@ def engine_for(settings: Settings) -> sa.Engine:
 
 
 def _make_private(folder: Path) -> None:
-    """SQLite gives its log the mode of the database."""
+    """Let only the owner read the database's files.
+
+    SQLite gives its log the mode of the database.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not (path := folder / _SQLITE_NAME).exists():
         path.touch(0o600)
@@ -114,13 +120,20 @@ def _postgres_engine(text: str) -> sa.Engine:
 
 
 def mark_for_erasing(connection: sa.Connection) -> None:
-    """In the transaction that deletes, so that a kill before `erase_deleted` is made good."""
+    """Note that deleted rows are still to be erased.
+
+    Call it in the transaction that deletes, so that the next start makes up for a kill before
+    `erase_deleted`.
+    """
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("PRAGMA user_version=1")
 
 
 def erase_deleted(engine: sa.Engine, only_if_marked: bool = False) -> None:
-    """SQLite leaves copies of rows in its log, and in pages that it has rearranged."""
+    """Wipe deleted rows from the disk.
+
+    SQLite leaves copies of them in its log, and in pages that it has rearranged.
+    """
     if engine.dialect.name != "sqlite":
         return
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:

@@ -38,7 +38,10 @@ def results(job: StoredJob, format: str, cell: int | None) -> Iterator[bytes]:
 
 
 def _json_lines(outcomes: Iterable[Classification | Refusal]) -> Iterator[str]:
-    """Only the finished cells, since a line with an `error` means that its file was refused."""
+    """Yield a line of JSON for each finished cell.
+
+    Unfinished cells are left out, since a line with an `error` means that its file was refused.
+    """
     for outcome in outcomes:
         result = outcome.model_dump(exclude={"heatmaps"})
         if isinstance(outcome, Classification) and outcome.reviewed_label:
@@ -102,7 +105,7 @@ def cell_map(found: CellMap, format: str) -> Iterable[bytes]:
 
 
 def reviews_table(job: StoredJob, format: str) -> Iterator[bytes]:
-    """Every entry. Those that count in the final and in the blind kappa are marked."""
+    """List every review, and mark those that count in the final and in the blind kappa."""
     cells = job.store.briefs(job.job.id)
     spelt = spellings(job.reviews)
     last = {(r.cell, person(r.rater)): r for r in job.reviews}

@@ -23,7 +23,10 @@ LIVING = sa.select(processes.c.id).where(processes.c.alive_until >= _NOW)
 
 
 class Heartbeat:
-    """Beats in a thread while it is entered, and does some chores after each beat."""
+    """A thread that tells the database that this process is alive.
+
+    It does some chores after each beat.
+    """
 
     def __init__(self, engine: sa.Engine, takeover_seconds: float, scores_with: str | None) -> None:
         self.id = uuid.uuid4().hex
@@ -48,7 +51,10 @@ class Heartbeat:
             connection.execute(processes.delete().filter_by(id=self.id))
 
     def living(self, model_version: str | None = None) -> set[str]:
-        """All processes, or the workers that take this release's work for one model."""
+        """Find the processes that are alive.
+
+        Given a model, find only the workers that take this release's work for it.
+        """
         query = (
             LIVING.filter_by(model_version=version_for(model_version)) if model_version else LIVING
         )

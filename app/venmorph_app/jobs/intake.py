@@ -157,7 +157,10 @@ class Intake:
         return cell
 
     def cancel(self, job_id: str) -> None:
-        """The workflows are listed first, so that a resumption meanwhile keeps its own."""
+        """Cancel a job's waiting cells.
+
+        The workflows are listed first, so that a job that is resumed meanwhile keeps its new ones.
+        """
         workflows = self.queue.not_started(job_id)
         with self.store.engine.begin() as connection:
             lock_job(connection, job_id)
@@ -175,7 +178,10 @@ class Intake:
         self.queue.forget(self.queue.not_started(job_id))
 
     def take_over(self) -> None:
-        """At start: take on the cells that wait for another model or release."""
+        """Take on the cells that wait for another model or release.
+
+        The service does this as it starts.
+        """
         ours = version_for(self.model_version)
         others = [w for w in self.queue.find(load_input=False) if w.app_version != ours]
         of_other_workflows = cells.c.job_id.in_({job_of(workflow) for workflow in others})
@@ -211,7 +217,10 @@ class Intake:
 
 
 def _several_cells(upload: Upload, options: ReadOptions) -> list[Neuron]:
-    """Empty for a file of one cell, and for one that the worker will refuse."""
+    """Read the cells of a file that holds several.
+
+    The list is empty for a file of one cell, and for one that the worker will refuse.
+    """
     found = or_refusal(upload.name, partial(read_cells, upload, options))
     return [] if isinstance(found, Refusal) or len(found) == 1 else found
 

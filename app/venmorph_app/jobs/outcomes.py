@@ -61,7 +61,7 @@ def stored_verdict(
 
 
 def read_back(row: Any, reviewed_label: str | None) -> Stored:
-    """From a cell's row, joined with its result's."""
+    """Rebuild a stored outcome from a cell's row, joined with its result's row."""
     if row.state in _UNSCORED:
         fault = Fault(detail=_UNSCORED[row.state])
         return Stored(Refusal(name=row.name, error=fault, status=row.state))

@@ -16,7 +16,10 @@ BATCH_CELLS = 24
 
 
 def version_for(model_version: str) -> str:
-    """DBOS gives a worker only the workflows of its own version."""
+    """Name the version of the work for one model.
+
+    DBOS gives a worker only the workflows of its own version.
+    """
     return f"3/{model_version}"
 
 
@@ -36,7 +39,10 @@ class Queue:
     def put(
         self, connection: sa.Connection, job_id: str, numbers: Sequence[int], model_version: str
     ) -> None:
-        """Each job is a partition, and DBOS shares the workers among the partitions."""
+        """Queue a job's cells in batches.
+
+        Each job is a partition, and DBOS shares the workers among the partitions.
+        """
         for start in range(0, len(numbers), BATCH_CELLS):
             options = _options(BATCHES, f"{job_id}/{uuid4().hex}", version_for(model_version))
             self._client.enqueue_in_transaction(
@@ -47,7 +53,7 @@ class Queue:
             )
 
     def put_alone(self, failed: WorkflowStatus, job_id: str, number: int) -> None:
-        """The id makes this safe to do twice."""
+        """Queue one cell of a failed batch by itself. Its id makes this safe to do twice."""
         options = _options(SUSPECTS, f"{failed.workflow_id}/{number}", failed.app_version)
         self._client.enqueue(options, job_id, [number])
 
@@ -55,7 +61,10 @@ class Queue:
         return self._client.list_workflows(load_output=False, **filters)
 
     def not_started(self, job_id: str) -> list[WorkflowStatus]:
-        """One that is under way ends by itself, as soon as none of its cells waits."""
+        """Find a job's workflows that have not started.
+
+        One that is under way ends by itself, as soon as none of its cells waits.
+        """
         return self.find(workflow_id_prefix=job_id, status="ENQUEUED", load_input=False)
 
     def forget(self, workflows: Iterable[WorkflowStatus]) -> None:

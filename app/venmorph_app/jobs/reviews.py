@@ -54,7 +54,7 @@ class Change(Record):
 
 
 def person(rater: str) -> str:
-    """The same for every way to type one name."""
+    """Reduce a rater's name to a key that is the same however the name is typed."""
     return " ".join(unicodedata.normalize("NFKC", rater).casefold().split())
 
 
@@ -63,7 +63,7 @@ class ReviewStore:
     engine: sa.Engine
 
     def add(self, job_id: str, cell: int, new: NewReview, from_blind: bool = False) -> Review:
-        """One that repeats the rater's standing review is not stored again."""
+        """Store a review, unless it repeats the rater's standing one."""
         with self.engine.begin() as connection:
             lock_job(connection, job_id)
             _require_a_verdict(connection, job_id, cell)
@@ -77,7 +77,10 @@ class ReviewStore:
     def change(
         self, job_id: str, cell: int, change: Change, from_blind: bool = False
     ) -> Review | None:
-        """Gives the rater's standing answer afterwards. A note needs a label to be stored."""
+        """Change a rater's answer, and return what stands afterwards.
+
+        A note is stored only with a label.
+        """
         is_repeat = sa.select(reviews.c.id).filter_by(job_id=job_id, cell=cell, edit=change.edit)
         with self.engine.begin() as connection:
             lock_job(connection, job_id)
@@ -115,7 +118,7 @@ class ReviewStore:
             return _seen_by(connection, job_id, rater)
 
     def have_seen_all(self, job_id: str) -> set[str]:
-        """Those who have opened the job's own page, as `person` names them."""
+        """Find the raters who have opened the job's own page, as `person` names them."""
         with self.engine.connect() as connection:
             query = sa.select(sightings.c.rater).filter_by(job_id=job_id, cell=EVERY_CELL)
             return set(connection.scalars(query))
@@ -126,7 +129,10 @@ class ReviewStore:
 
 
 def withdraw_undetermined(connection: sa.Connection, job_id: str, cell: int) -> None:
-    """Raters who agreed that a file could not be judged did not say so of its mended reading."""
+    """Withdraw a cell's answers of `undetermined`.
+
+    Those raters said that the file could not be judged, and have not seen its mended reading.
+    """
     history = _history(connection, job_id=job_id, cell=cell)
     for last in {person(review.rater): review for review in history}.values():
         if label_meant(last.label) == UNDETERMINED and not last.withdrawn:

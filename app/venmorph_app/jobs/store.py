@@ -70,14 +70,17 @@ class JobStore:
         return found[0]
 
     def behind(self, blind_id: str) -> str:
-        """The job of a blind address."""
+        """Find the id of the job behind a blind address."""
         found = self._read(sa.select(jobs.c.id).filter_by(blind_id=blind_id, accepted=True))
         if not found:
             raise NotFoundError("There is no batch to rate at this address.")
         return str(found[0].id)
 
     def newest_jobs(self, limit: int, offset: int, text: str = "") -> list[Job]:
-        """Given `text`, those with it in their title or in a file's name."""
+        """List the jobs, newest first.
+
+        Given `text`, list only those with it in their title or in a file's name.
+        """
         query = sa.select(jobs).order_by(jobs.c.created.desc()).limit(limit).offset(offset)
         has_file = sa.exists().where(
             cells.c.job_id == jobs.c.id, cells.c.name.icontains(text, autoescape=True)
@@ -141,7 +144,10 @@ class JobStore:
         return [row.name for row in self._read(query)]
 
     def cells_with_results(self, job_id: str, numbers: Sequence[int]) -> Iterator[Any]:
-        """A page at a time, with no transaction held."""
+        """Yield each cell with its result.
+
+        They are read a page at a time, so that no transaction is held.
+        """
         is_own = (results.c.job_id == cells.c.job_id) & (results.c.number == cells.c.number)
         query = sa.select(
             *cells.c["number", "name", "state", "options", "brief"],
@@ -156,7 +162,7 @@ class JobStore:
             yield from page
 
     def result(self, job_id: str, number: int) -> dict[str, Any]:
-        """One cell's whole result, as it was stored."""
+        """Read one cell's whole result, as it was stored."""
         query = sa.select(results.c.result, results.c.heatmaps)
         found = self._read(query.where(results.c.job_id == job_id, results.c.number == number))
         if not found:
@@ -167,15 +173,15 @@ class JobStore:
         return result
 
     def upload(self, job_id: str, number: int) -> tuple[Upload, ReadOptions]:
-        """One cell's file, and how to read it."""
+        """Return one cell's file, and the options for reading it."""
         return _upload_in(self._with_file(_UPLOAD, job_id, number))
 
     def source(self, job_id: str, number: int) -> tuple[Source, ReadOptions | None]:
-        """The quickest way to one cell: its snapshot, or else its file."""
+        """Return what is quickest to read one cell from: its snapshot, or else its file."""
         return _source_in(self._with_file(_SOURCE, job_id, number))
 
     def waiting(self, job_id: str, number: int) -> WaitingCell | None:
-        """None if the cell has been scored, cancelled or deleted."""
+        """Fetch what is needed to score a cell, or None if the cell no longer waits."""
         found = self._read(_WAITING_SOURCE, job=job_id, cell=number)
         if not found:
             return None

@@ -57,7 +57,7 @@ class StoredJob:
             return read(*self.store.source(self.job.id, number))
 
     def places(self, numbers: Iterable[int] | None) -> set[tuple[int, int]] | None:
-        """Some cells, as a batch names them."""
+        """Turn the numbers of some cells into the places by which a batch names them."""
         if numbers is not None and not all(0 <= number < len(self.names) for number in numbers):
             raise NotFoundError("There is no such cell.")
         return None if numbers is None else {(number, 0) for number in numbers}
@@ -67,7 +67,7 @@ Download = Callable[[StoredJob], Iterable[bytes]]
 
 
 def made(download: Download, job_id: str, settings: Settings, scoring: Scoring) -> Iterator[bytes]:
-    """Runs in a scoring process, which reads the database for itself."""
+    """Make a download. This runs in a scoring process, which reads the database for itself."""
     store = JobStore(database.engine_for(settings))
     try:
         with _storage_errors_as_ours():
@@ -78,7 +78,10 @@ def made(download: Download, job_id: str, settings: Settings, scoring: Scoring) 
 
 @contextmanager
 def _storage_errors_as_ours() -> Iterator[None]:
-    """So that they stop a download, and are not taken for a fault of one file."""
+    """Turn the database's errors into ours.
+
+    They then stop a download, and are not taken for a fault of one file.
+    """
     try:
         yield
     except database.STORAGE_ERRORS:

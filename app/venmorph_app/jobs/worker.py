@@ -30,7 +30,10 @@ _STORE_EVERY_SECONDS = 0.25
 
 
 class Worker:
-    """Runs in the background while it is entered. There can be one in a process."""
+    """A worker that scores jobs in the background while it is entered.
+
+    A process can have only one.
+    """
 
     def __init__(
         self,
@@ -142,7 +145,10 @@ class Worker:
             self._on_finished(stored.label)
 
     def _report_the_dead(self) -> None:
-        """The heartbeats are read last, so that a worker that has just started is among them."""
+        """Tell DBOS to recover the work of dead workers.
+
+        The heartbeats are read last, so that a worker that has just started is among the living.
+        """
         under_way = self._queue.find(status="PENDING", app_version=version_for(self._version))
         holders = {workflow.executor_id or "" for workflow in under_way}
         for dead in holders and holders - self._heartbeat.living():

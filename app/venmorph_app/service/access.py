@@ -27,7 +27,10 @@ def is_loopback(host: str) -> bool:
 
 
 def api_key(settings: Settings) -> str | None:
-    """The key that is set. A service that others can reach gets one made and kept for it."""
+    """Find the API key, if one is needed.
+
+    A service that others can reach, and that has none set, gets one made and kept for it.
+    """
     if settings.api_key is not None:
         key = settings.api_key.get_secret_value()
     elif is_loopback(settings.host) and not settings.allowed_hosts:
@@ -57,7 +60,7 @@ class Gate:
     allowed_hosts: tuple[str, ...]
 
     def refusal(self, request: Request) -> Response | None:
-        """The answer to a request that may not go on."""
+        """Return the answer to a request that may not go on, or None if it may."""
         headers = request.headers
         path = request.scope["path"]
         is_open = path in _OPEN_PATHS or path.startswith(_OPEN_PREFIXES)

@@ -53,7 +53,10 @@ class Service:
         return ReviewStore(self.store.engine)
 
     def neuron(self, job_id: str, number: int) -> Neuron:
-        """Only within `compute`, which this ends once the client has gone."""
+        """Read one cell of a job.
+
+        Call it only within `compute`, which it ends once the client has gone.
+        """
         from_thread.check_cancelled()
         return read(*self.store.source(job_id, number))
 

@@ -24,7 +24,10 @@ class Cores:
             raise HTTPException(429, detail, {"Retry-After": "2"})
 
     async def run(self, work: Callable[[], T], request: Request) -> T:
-        """The request's body must have been read. Long work should call `check_cancelled`."""
+        """Do some work in a thread, once a core is free.
+
+        The request's body must have been read. Long work should call `check_cancelled`.
+        """
         self.require_room()
         self.n_requests += 1
         with CancelScope() as scope:

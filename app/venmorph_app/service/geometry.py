@@ -37,7 +37,10 @@ class Geometry(Record):
 
 
 def orientation(neuron: Neuron, heat: Heat | None) -> tuple[Floats, bool]:
-    """The one way up for all pictures of a cell, and whether the network saw it upside down."""
+    """Choose which way up all pictures of a cell are drawn.
+
+    Also say whether the network saw it upside down.
+    """
     usual = upright(neuron)
     if heat is None:
         return usual, False

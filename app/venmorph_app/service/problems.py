@@ -38,13 +38,13 @@ def problem(
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """The OpenAPI description of some refusals."""
+    """Describe some refusals for OpenAPI."""
     content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
     return {s: {"description": HTTPStatus(s).phrase, "content": content} for s in statuses}
 
 
 def answers_with(*media_types: str) -> dict[str, Any]:
-    """The options of a route whose answer is a file."""
+    """Return the options of a route whose answer is a file."""
     content: dict[str, Any] = {media_type: {} for media_type in media_types}
     return {"response_class": Response, "responses": {200: {"content": content}}}
 

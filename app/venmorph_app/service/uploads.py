@@ -63,7 +63,7 @@ class _Stretch(io.RawIOBase):
 
 
 def file_form(many: bool) -> dict[str, Any]:
-    """The OpenAPI description of the form."""
+    """Describe the upload form for OpenAPI."""
     file = {"type": "string", "format": "binary"}
     field = {"type": "array", "items": file} if many else file
     schema = {"type": "object", "required": ["file"], "properties": {"file": field}}
@@ -76,7 +76,7 @@ def file_form(many: bool) -> dict[str, Any]:
 async def received_files(
     request: Request, max_bytes: float, max_files: int
 ) -> AsyncIterator[list[Received]]:
-    """The request's files, which are deleted on leaving."""
+    """Receive the request's files, and delete them when the block is left."""
     too_large = HTTPException(413, f"The upload is past the limit of {max_bytes / 1e6:g} MB.")
     if int(request.headers.get("content-length") or 0) > max_bytes:
         raise too_large

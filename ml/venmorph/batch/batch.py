@@ -103,7 +103,7 @@ class Batch:
             yield from outcomes
 
     def watched(self, of_each_file: Iterable[list[Any]], n_files: int) -> Iterable[list[Any]]:
-        """Every outcome passes through here. The command line shows its progress by it."""
+        """Pass on every outcome. The command line overrides this to show its progress."""
         return of_each_file
 
     def verdicts(self, heatmaps: bool = False) -> Iterator[Classification | Refusal]:
@@ -113,12 +113,12 @@ class Batch:
         return tables.verdict_table(self.verdicts())
 
     def measures(self, per: tables.Per = "cell", convention: Convention = "standard") -> Table:
-        """A row for each cell, stem, branch or branch order."""
+        """Measure the cells, with a row for each cell, stem, branch or branch order."""
         wanted = tables.Measures(per, convention)
         return wanted.table(self.each(wanted.rows_of))
 
     def sholl(self, step: float = STEP_UM, grouping: Grouping | None = None) -> Table:
-        """Each cell's intersections by part and radius, or each group's mean."""
+        """Count each cell's Sholl intersections by part and radius, or each group's mean."""
         if grouping:
             return self.curves(step, grouping).table()
         return profiles.cell_table(
@@ -128,7 +128,7 @@ class Batch:
     def curves(
         self, step: float, grouping: Grouping, with_verdicts: bool = False
     ) -> profiles.Curves:
-        """Each group's Sholl profiles, as means over its donors."""
+        """Average the Sholl profiles of each group over its donors."""
         with_verdicts |= grouping.needs_labels
         work = partial(profiles.Profile.of, step_um=check_step(step), with_verdict=with_verdicts)
         return profiles.Curves.by_donor(self.each(work), grouping)
@@ -156,7 +156,7 @@ class Batch:
         axon: bool = False,
         only: Collection[Place] | None = None,
     ) -> Table:
-        """Each cell's nearest cells: in this batch, in another, or among the known cells."""
+        """Find each cell's nearest cells in this batch, in another, or among the known cells."""
         if not (isinstance(top, Integral) and top >= 1):
             raise VenmorphError("The number of neighbours must be a whole number from 1.")
         describe = partial(Described.of, with_axon=axon)
@@ -174,7 +174,7 @@ class Batch:
         between: str | Sequence[str] | None = None,
         axon: bool = False,
     ) -> "CellMap":
-        """The cells in two dimensions, coloured by their label or by a column of a sheet."""
+        """Place the cells in two dimensions, coloured by their label or by a column of a sheet."""
         from venmorph.paper.cell_map import CellMap, Colouring
 
         colouring = Colouring.of(sheet, by, between)
@@ -182,7 +182,7 @@ class Batch:
         return CellMap(list(self.each(work)), colouring)
 
     def against(self, originals: "Batch", to_draw: bool = False) -> Iterator[Pair | Refusal]:
-        """Each of these converted files beside the original of the same name."""
+        """Pair each of these converted files with the original of the same name."""
         facts = partial(Facts.of, to_draw=to_draw)
         return paired(self.each(facts), list(originals.each(facts)))
 
@@ -194,7 +194,10 @@ class Batch:
     def report(
         self, grouping: Grouping | None = None, title: str = "", remarks: Iterable[str] = ()
     ) -> str:
-        """One HTML page with figures, tables and methods. Given a grouping, it compares groups."""
+        """Write one HTML page with figures, tables and methods.
+
+        Given a grouping, it compares groups.
+        """
         from venmorph.paper.figures import Plot
         from venmorph.paper.report import Entry, Report
 

@@ -115,7 +115,7 @@ def write_deposit(batch: Batch, out: Path, sheet: Any, writer: Writer) -> list[s
 
 
 def _specimens(sheet: Sheet | None, names: list[str]) -> list[dict[str, str]]:
-    """For each file, what the sheet says of its specimen."""
+    """Collect what the sheet says of each file's specimen."""
     found: list[dict[str, str]] = [{} for _ in names]
     if sheet is None:
         return found
@@ -154,7 +154,10 @@ def _prepared(specimens: list[dict[str, str]], case: Case) -> _Prepared:
 
 
 def _checks(case: Case) -> Row:
-    """A check that the file gives nothing to judge by is not passed."""
+    """Say which of the archive's checks a cell passes.
+
+    A check is "not known" where the file gives nothing to judge by.
+    """
     cell = case.seen.as_read
     failed = {f.code for f in case.flags if f.severity != "info"}
     failed |= {f.code for f in case.flags} & {"unmarked_endings"}

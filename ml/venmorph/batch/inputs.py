@@ -55,7 +55,7 @@ class Inputs(Protocol):
         """Whether other processes may work on its inputs."""
 
     def take(self, numbers: Collection[int] | None) -> Iterator[Input]:
-        """All inputs in their order, or only some."""
+        """Yield all inputs in their order, or only those with some numbers."""
 
 
 class Files:

@@ -94,7 +94,7 @@ def resample(neuron: Neuron, spacing_um: float) -> Neuron:
 
 
 def thinned(neuron: Neuron, n_nodes: int = 30_000) -> Neuron:
-    """A very dense tracing with few enough nodes to draw. A tangle is refused."""
+    """Resample a very dense tracing to few enough nodes to draw. A tangle is refused."""
     length = neuron.segment_length.sum()
     if (
         len(neuron.section_ends) > _MAX_DRAWN_BRANCHES

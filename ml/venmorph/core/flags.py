@@ -98,13 +98,13 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    """ "a", "a and b", or "a, b, and c"."""
+    """Join some items into a phrase: "a", "a and b", or "a, b, and c"."""
     if len(items) < 3 and not any("," in item for item in items[:-1]):
         return " and ".join(items)
     return ", ".join([*items[:-1], f"and {items[-1]}"])
 
 
 def some_of(names: Sequence[str], at_most: int) -> str:
-    """ "a, b and 7 more"."""
+    """Name the first few items and count the rest: "a, b and 7 more"."""
     more = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
     return ", ".join(names[:at_most]) + more

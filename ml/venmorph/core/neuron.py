@@ -103,7 +103,7 @@ class Neuron:
         return f"<Neuron of {len(self):,} nodes, {len(self.stems)} stems and {soma}>"
 
     def once(self, find: Callable[[Self], Found]) -> Found:
-        """What a function finds in this cell, worked out only the first time."""
+        """Return what a function finds in this cell, working it out only the first time."""
         if find not in self._found:
             self._found[find] = find(self)
         return cast(Found, self._found[find])
@@ -113,7 +113,7 @@ class Neuron:
         return {}
 
     def take(self, nodes: Ints) -> Self:
-        """The same cell with only these nodes, which must be in depth-first order."""
+        """Copy the cell with only these nodes, which must be in depth-first order."""
         return replace(
             self,
             xyz=rows_at(self.xyz, nodes),
@@ -127,11 +127,11 @@ class Neuron:
         )
 
     def keep(self, wanted: Mask) -> Self:
-        """The same cell with only the nodes of a mask."""
+        """Return the cell with only the nodes of a mask."""
         return self if wanted.all() else self.take(np.flatnonzero(wanted))
 
     def bypass(self, unwanted: Mask) -> Self:
-        """The same cell without some nodes, their children joined to the next node above."""
+        """Take some nodes out of the cell, and join their children to the next node above."""
         above = np.append(parents.nearest_ancestor(self.parent, ~unwanted), -1)
         return replace(self, parent=above[self.parent]).keep(~unwanted)
 
@@ -188,7 +188,10 @@ class Neuron:
 
     @cached_property
     def is_copy_of_fork(self) -> Mask:
-        """Many formats start a branch with the fork again, to give it a diameter of its own."""
+        """Whether each node repeats the fork above it.
+
+        Many formats start a branch so, to give it a diameter of its own.
+        """
         is_on_fork = self.has_segment & self.is_fork[self.parent] & (self.segment_length == 0)
         return np.asarray(is_on_fork & (self.radius != self.radius[self.parent]))
 
@@ -204,7 +207,7 @@ class Neuron:
         return float(self.segment_length[self.is_dendrite].sum())
 
     def tree_names(self, nodes: Ints) -> tuple[str, ...]:
-        """Such as "tree 3 (axon)", for each tree that some of these nodes are on."""
+        """Name each tree that some of these nodes are on, such as "tree 3 (axon)"."""
         nodes = nodes[self.is_neurite[nodes]]
         numbers = (
             np.cumsum(self.is_neurite & ~self.has_segment)
@@ -291,19 +294,19 @@ class Neuron:
         return parents.subtree_ends(self.parent)
 
     def sum_below(self, values: Floats | Mask) -> Floats:
-        """For each node, the sum of the values over it and its descendants."""
+        """Add up some values over each node and its descendants."""
         running = np.zeros(len(values) + 1)
         running[1:] = values.cumsum()
         sums: Floats = running[self.subtree_end] - running[:-1]
         return sums
 
     def sum_above(self, values: Floats | Mask) -> Floats:
-        """For each node, the sum of the values over it and its ancestors."""
+        """Add up some values over each node and its ancestors."""
         closed = np.bincount(self.subtree_end, weights=values, minlength=len(self) + 1)
         return (values - closed[:-1]).cumsum()
 
     def path_to(self, node: int) -> Ints:
-        """The neurite nodes from the start of a node's neurite down to it."""
+        """List the nodes from the start of a node's neurite down to it."""
         above = np.flatnonzero(self.subtree_end[: node + 1] > node)
         return above[self.is_neurite[above]]
 

@@ -22,7 +22,10 @@ def usable_cores() -> int:
 def in_processes(
     work: Callable[[Item], Result], items: Iterable[Item], n_items: int | None = None
 ) -> Iterator[Result]:
-    """Like `map`, in order. It starts in this process, and learns there what an item costs."""
+    """Map some work over the items, in order.
+
+    It starts in this process, and learns there what an item costs.
+    """
     if n_items is None:
         items = items if isinstance(items, Sized) else list(items)
         n_items = len(items)
@@ -38,7 +41,10 @@ def in_processes(
 
 
 def _is_worth_spreading(seconds: list[float], n_left: int) -> bool:
-    """The first item also pays for imports and models, so it counts only if it was long."""
+    """Decide from the times so far whether to start other processes.
+
+    The first item also pays for imports and models, so it counts only if it was long.
+    """
     typical = seconds if seconds[0] > WORTH_SPREADING_SECONDS else seconds[1:]
     is_telling = sum(typical) > WORTH_SPREADING_SECONDS / 20
     return (

@@ -19,7 +19,7 @@ def follow(pointer: Ints) -> Ints:
 
 
 def nearest_ancestor(parent: Ints, wanted: Mask) -> Ints:
-    """For each node, the nearest wanted node at or above it, or else its root."""
+    """Find the nearest wanted node at or above each node, or else its root."""
     nodes = np.arange(len(parent))
     pointer = np.where(wanted | (parent < 0), nodes, parent)
     # Most nodes point to the one before, so only the first of each such chain need be followed.
@@ -52,7 +52,7 @@ def _chains(parent: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def roots(parent: Ints) -> Ints:
-    """For each node, the root of its tree."""
+    """Find the root of each node's tree."""
     return nearest_ancestor(parent, parent < 0)
 
 
@@ -74,7 +74,7 @@ def preorder(parent: Ints) -> Ints:
 
 
 def reindex(parent: Ints, kept: Ints) -> Ints:
-    """The parents of the kept nodes, as indices among them; -1 where the parent is gone."""
+    """Give the parents of the kept nodes as indices among them, or -1 where the parent is gone."""
     position = np.full(len(parent) + 1, -1)
     position[kept] = np.arange(len(kept))
     return position[parent[kept]]

@@ -49,18 +49,18 @@ class Soma:
     end_width: float = 0.0
 
     def area_um2(self, radius: float) -> float:
-        """Of the silhouette, or of a sphere's great circle."""
+        """Find the area of the silhouette, or of a sphere's great circle."""
         if not len(self.silhouette):
             return np.pi * radius**2
         swept = np.cross(self.silhouette, np.roll(self.silhouette, -1, axis=0))
         return float(np.linalg.norm(swept.sum(axis=0)) / 2)
 
     def extent_um(self, radius: float) -> float:
-        """How far from its centre it reaches."""
+        """Find how far the soma reaches from its centre."""
         return max(radius, (self.length_um or 0) / 2)
 
     def as_chain(self, n_nodes: int = 17) -> tuple[Floats, Floats]:
-        """Points along the silhouette's long axis, and half its width at each."""
+        """Space points along the silhouette's long axis, and find half its width at each."""
         axes = _principal_axes(_evenly_spaced(self.silhouette))
         rim = _evenly_spaced(self.silhouette, 3600)
         along, across = axes[:2] @ rim.T
@@ -70,14 +70,17 @@ class Soma:
         return np.outer(at, axes[0]), np.array([np.ptp(across[near]) / 2 for near in is_near])
 
     def outline(self, basis: Floats, radius: float) -> Floats:
-        """The soma's edge as it is seen in the plane of two unit rows, about its centre."""
+        """Trace the soma's edge about its centre, as it is seen in the plane of two unit rows."""
         # A flat outline has no depth, so a ball within its narrow side stands in for that.
         ball = _CIRCLE * np.linalg.norm(self.silhouette, axis=1).min(initial=radius)
         points = np.vstack([ball, self.silhouette @ basis.T])
         return points[ConvexHull(points).vertices] if ball.any() else points
 
     def transformed(self, matrix: Floats, radius: float) -> tuple[float, Self]:
-        """The radius and the soma under a 3 × 3 matrix. A sphere keeps its measured radius."""
+        """Apply a 3 × 3 matrix, and return the new radius and soma.
+
+        A sphere keeps its measured radius.
+        """
         soma = replace(self, silhouette=self.silhouette @ matrix.T, side_points=None)
         if not len(soma.silhouette):
             return radius, soma
@@ -162,7 +165,7 @@ def _without_slips(xyz: Floats, parent: Ints) -> Floats:
 
 
 def _measure(silhouette: Floats) -> tuple[Floats, float, float, float]:
-    """A flat outline's centre, its mean distance from there, its length and its width."""
+    """Find a flat outline's centre, its mean distance from there, its length and its width."""
     rim = _evenly_spaced(silhouette)
     middle = rim.mean(axis=0)
     width, length = np.sort(np.ptp(silhouette @ _principal_axes(rim - middle)[:2].T, axis=0))
@@ -170,7 +173,7 @@ def _measure(silhouette: Floats) -> tuple[Floats, float, float, float]:
 
 
 def _is_sphere(xyz: Floats, radius: Floats) -> bool:
-    """One point, or NeuroMorpho.Org's three points of one radius, a radius apart."""
+    """Tell whether a soma is one point, or NeuroMorpho.Org's three points of one radius."""
     span = float(np.linalg.norm(np.ptp(xyz, axis=0)))
     if span < 1e-6:
         return True
@@ -183,7 +186,7 @@ def _principal_axes(centred: Floats) -> Floats:
 
 
 def _is_outline(aligned: Floats, radius: Floats, parent: Ints) -> bool:
-    """Whether the points go round the soma rather than along its axis."""
+    """Tell whether the points go round the soma rather than along its axis."""
     if len(aligned) < 3:
         return False
     if np.ptp(aligned[:, 1]) > 2 * np.median(radius):
@@ -210,7 +213,7 @@ def _split_outlines(points: Floats, parent: Ints) -> list[Floats]:
 
 
 def _steps(outline: Floats) -> Floats:
-    """The length of each side of a closed outline; the last side closes it."""
+    """Find the length of each side of an outline, the side that closes it last."""
     steps: Floats = np.linalg.norm(np.roll(outline, -1, axis=0) - outline, axis=1)
     return steps
 

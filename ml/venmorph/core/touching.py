@@ -30,7 +30,11 @@ class Nearby:
 def segments_near(
     xyz: Floats, radius: Floats, kind: Ints, above: Ints, tree: Ints, starts: Ints
 ) -> Nearby:
-    """`above` is each node's parent, or itself where it has no segment; `tree` labels the trees."""
+    """Find the segments of other trees about each start.
+
+    `above` is each node's parent, or the node itself where it has no segment. `tree` labels the
+    trees.
+    """
     k = list(range(1, min(_N_SEGMENTS, len(xyz)) + 1))
     ends = KDTree((xyz + xyz[above]) / 2).query(xyz[starts], k)[1]
     step = xyz[ends] - xyz[above[ends]]

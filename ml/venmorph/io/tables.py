@@ -24,7 +24,10 @@ _MAX_WORKBOOK_ROWS = 1_048_576
 
 
 def csv_line(values: Iterable[object], separator: str = ",") -> str:
-    """One row of CSV. Text that a spreadsheet would run as a formula gets a quote in front."""
+    """Format one row of CSV.
+
+    Text that a spreadsheet would run as a formula gets a quote in front.
+    """
     line = io.StringIO()
     csv.writer(line, delimiter=separator).writerow(
         _BEFORE_FORMULA.sub(r"\1'", v) if isinstance(v, str) else v for v in values
@@ -53,19 +56,28 @@ class Table:
             ]
 
     def csv_lines(self) -> Iterator[str]:
-        """The header waits for the first row, so that a fault before it leaves no output."""
+        """Yield the lines of CSV.
+
+        The header waits for the first row, so that a fault before it leaves no output.
+        """
         lines = map(csv_line, self.values())
         yield csv_line(self.columns) + next(lines, "")
         yield from lines
 
     def chunks(self, format: str) -> Iterator[bytes]:
-        """As a download. CSV is plain UTF-8 here, and the page adds the mark that Excel needs."""
+        """Yield the table as a download.
+
+        CSV is plain UTF-8 here, and the page adds the mark that Excel needs.
+        """
         if format == "json":
             return iter([json.dumps(list(self.rows)).encode()])
         return iter([self.as_file(format)]) if format == "xlsx" else in_chunks(self.csv_lines())
 
     def as_file(self, ending: str) -> bytes:
-        """Excel takes a CSV file for UTF-8 only if it starts with a byte order mark."""
+        """Return the table as a file's content.
+
+        CSV starts with a byte order mark, without which Excel does not take it for UTF-8.
+        """
         if ending.lower().endswith("xlsx"):
             return workbook({"Table": self})
         return "".join(self.csv_lines()).encode("utf-8-sig")
@@ -83,7 +95,10 @@ def in_chunks(lines: Iterator[str]) -> Iterator[bytes]:
 
 
 def workbook(tables: Mapping[str, Table]) -> bytes:
-    """An .xlsx file with a sheet for each table. No part of it passes through a temporary file."""
+    """Make an .xlsx file with a sheet for each table.
+
+    No part of it passes through a temporary file.
+    """
     from xlsxwriter import Workbook
 
     options = {"in_memory": True, "nan_inf_to_errors": True}

@@ -7,7 +7,7 @@ _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 
 def decode(data: bytes) -> str:
-    """A byte order mark decides, and else the first of the encodings that fits."""
+    """Decode text by its byte order mark, or else by the first encoding that fits."""
     if not data:
         return ""  # The library would log that it could not decode it.
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""

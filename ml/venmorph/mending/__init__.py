@@ -23,7 +23,10 @@ _MAX_ROUNDS = 10
 def mend(
     neuron: Neuron, chosen: Collection[str], limits: Thresholds, z_factor: float = 1
 ) -> tuple[Neuron, list[Change]]:
-    """One repair can make another clear, so they run until none finds anything."""
+    """Make the chosen repairs.
+
+    One can make another clear, so they run until none finds anything.
+    """
     neuron, log = depth.undo_shrinkage(neuron, z_factor)
     if size.is_misscaled([*neuron.reader_flags, *size.scale(neuron, limits)]):
         return neuron, log  # The limits are in micrometres, and would find faults that are none.
@@ -38,5 +41,5 @@ def mend(
 
 
 def effective(neuron: Neuron, limits: Thresholds) -> list[Repair]:
-    """The repairs that would change this cell."""
+    """List the repairs that would change this cell."""
     return [name for name in REPAIRS if mend(neuron, [name], limits)[1]]

@@ -25,7 +25,10 @@ def undo_shrinkage(neuron: Neuron, factor: float) -> tuple[Neuron, list[Change]]
 
 
 def close_jumps(neuron: Neuron, limits: Thresholds) -> tuple[Neuron, list[Change]]:
-    """A jump between steps that rise as steeply may be the branch's true course, and stays."""
+    """Close the jumps in Z.
+
+    A jump between steps that rise as steeply may be the branch's true course, and stays.
+    """
     jumped = np.flatnonzero(jumped_nodes(neuron, limits))
     rise = neuron.step[:, 2] * neuron.has_segment
     following = np.where(neuron.n_children[jumped] > 0, rise[(jumped + 1) % len(neuron)], 0)
@@ -37,7 +40,10 @@ def close_jumps(neuron: Neuron, limits: Thresholds) -> tuple[Neuron, list[Change
 
 
 def move_stems(neuron: Neuron, limits: Thresholds) -> tuple[Neuron, list[Change]]:
-    """A stem that starts far beside the soma too may belong elsewhere, and stays."""
+    """Move drifted stems in Z to meet the soma.
+
+    One that also starts far beside the soma may belong elsewhere, and stays.
+    """
     far = distant(neuron, limits)
     stems, near = (
         np.setdiff1d(s, far)[:MAX_CHANGES] for s in (drifted_stems(neuron, limits), neuron.stems)
@@ -60,7 +66,7 @@ def move_stems(neuron: Neuron, limits: Thresholds) -> tuple[Neuron, list[Change]
 
 
 def _height_on_course(neuron: Neuron, stem: int) -> float:
-    """The height above the soma's centre from which a stem's first stretch points away from it."""
+    """Find the height at which a stem's first stretch would point away from the soma's centre."""
     first = slice(stem, neuron.subtree_end[stem])
     course = (neuron.xyz[first] - neuron.xyz[stem])[
         neuron.path_distance[first] <= max(_COURSE_UM, 2 * neuron.spacing_um)

@@ -78,7 +78,7 @@ def join_pieces(neuron: Neuron, limits: Thresholds) -> tuple[Neuron, list[Change
 
 
 def _clear_place(neuron: Neuron, start: int, nodes: Ints, limits: Thresholds) -> int | None:
-    """The node to join a piece to, 0 for the soma, or None where two places are nearly as good.
+    """Choose the node to join a piece to, or None where two places are nearly as good.
 
     A place costs its distance, and more if the piece would have to turn back to leave it, is much
     thicker than it, or has another type. A branch that stops there costs less.
@@ -110,7 +110,7 @@ def _clear_place(neuron: Neuron, start: int, nodes: Ints, limits: Thresholds) ->
 
 
 def _is_elsewhere(neuron: Neuron, nodes: Ints, place: int, within_um: float) -> Mask:
-    """Whether each node is on another tree than a place, or far from it along the cable."""
+    """Tell whether each node is on another tree than a place, or far from it along the cable."""
     on_path = np.isin(np.arange(len(neuron)), neuron.path_to(place))
     shared = parents.nearest_ancestor(neuron.parent, on_path)[nodes]
     along: Floats = neuron.path_distance
@@ -119,7 +119,7 @@ def _is_elsewhere(neuron: Neuron, nodes: Ints, place: int, within_um: float) -> 
 
 
 def _made_by_the_reader(neuron: Neuron, code: str, message: str) -> tuple[Neuron, list[Change]]:
-    """Writing the file makes these lasting, so they belong in the log."""
+    """Log the changes that the reader made, since writing the file makes them lasting."""
     ids = [node for flag in neuron.reader_flags if flag.code == code for node in flag.nodes]
     log = [
         change_at(neuron, node, code, 0, message)

@@ -23,7 +23,10 @@ def change_at(neuron: Neuron, node: int, repair: str, size_um: float, message: s
 
 
 def with_history(neuron: Neuron, changes: list[Change]) -> Neuron:
-    """The lines go in a copy's header, and so are ASCII, which every program reads."""
+    """Add the changes to a cell's history.
+
+    The lines go in a copy's header, and so are ASCII, which every program reads.
+    """
     lines = (
         f"{c.repair} at the input's {c.node}, {c.tree or 'soma'}: {c.message}" for c in changes
     )

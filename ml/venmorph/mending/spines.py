@@ -11,7 +11,10 @@ from venmorph.results import Change
 
 
 def drop_heads(neuron: Neuron, limits: Thresholds) -> tuple[Neuron, list[Change]]:
-    """They are not kept as marked spines, since heads close to the shaft cannot be found."""
+    """Take the heads of spines out of the dendrites.
+
+    They are not kept as marked spines, since heads close to the shaft cannot be found.
+    """
     if not len(heads := np.flatnonzero(is_head := spine_heads(neuron, limits))):
         return neuron, []
     mended = neuron.bypass(is_head)

@@ -23,7 +23,7 @@ ARBOR_FEATURES = {
 
 
 def arbor_features(tree: Neuron) -> dict[str, float]:
-    """The features of a prepared tree. Lengths and ratios of sizes enter as logarithms."""
+    """Describe the shape of a prepared tree. Lengths and ratios of sizes enter as logarithms."""
     chords = tree.once(Chords.of)
     stems = stems_of(tree)
     tips = chords.is_last

@@ -31,14 +31,17 @@ class ServedNetwork:
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def read(self, picture: Floats) -> tuple[Floats, Floats]:
-        """Each head's logits, each with a map of 14 × 14 places whose mean is their part in it."""
+        """Run the network on a picture.
+
+        Each logit of each head comes with a map of 14 × 14 places, whose mean is their part in it.
+        """
         ink = {"ink": picture[None, None].astype(np.float32)}
         logits, evidence = self._session.run(["logits", "evidence"], ink)
         return logits[0].astype(float), evidence[0]
 
 
 def grad_cam(evidence: Floats, hottest: float) -> Floats:
-    """The places that speak for an answer, at the picture's size, with `hottest` as 1."""
+    """Enlarge the places that speak for an answer to the picture's size, with `hottest` as 1."""
     coarse = (np.maximum(evidence, 0) / max(hottest, 1e-9)).astype(np.float32)
     # Band by band, since one large product would wake BLAS's threads on all the other cores.
     bands = _SHARE_OF_PLACE.reshape(len(coarse), PLACE_PX, -1)

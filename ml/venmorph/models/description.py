@@ -74,7 +74,10 @@ _CHOICES = {
 
 
 def describe(cell: PreparedCell, with_axon: bool = False) -> Floats:
-    """A value for each of `KEYS`. It is NaN for what was not measured, or not asked for."""
+    """Work out a value for each of `KEYS`.
+
+    It is NaN for what was not measured, or not asked for.
+    """
     values = np.full(len(KEYS), np.nan)
     is_known = {
         "diameters": cell.tree.has_radii,
@@ -88,7 +91,7 @@ def describe(cell: PreparedCell, with_axon: bool = False) -> Floats:
 
 
 def chosen_features(names: Iterable[str]) -> tuple[str, ...]:
-    """The quantities that some names stand for."""
+    """List the quantities that some names stand for."""
     keys: list[str] = []
     for name in names:
         if name not in _CHOICES:

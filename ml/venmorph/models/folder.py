@@ -57,7 +57,7 @@ class Models:
         return self.juries[self.manifest.steps[0].key]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process loads the folder for itself, once."""
+        """Pickle only the folder's path, so that another process loads it for itself, once."""
         return _reloaded, (self.folder, self.manifest.version)
 
 
@@ -76,7 +76,7 @@ def _reloaded(folder: Path, version: str) -> Models:
 
 @cache
 def shipped_jury(key: str) -> Jury:
-    """One step alone, for the checks and measures, which do without the network."""
+    """Load one shipped step alone, for the checks and measures, which do without the network."""
     manifest = read_manifest(SHIPPED)
     return _load_jury(SHIPPED, manifest, next(s for s in manifest.steps if s.key == key))
 

@@ -34,7 +34,7 @@ class Answer:
         return float(self.scores[1])
 
     def pooled(self, seats: Iterable[Seat]) -> Floats:
-        """The vote of only some of the seats."""
+        """Pool the votes of only some of the seats."""
         return pool(self.step, {seat.key: self.votes[seat.key].scores for seat in seats})
 
 
@@ -52,7 +52,7 @@ class Jury:
 
 
 def pool(step: Step, votes: Mapping[str, Floats]) -> Floats:
-    """The step's scores from the votes that were cast, for one cell or for many."""
+    """Pool the votes that were cast into the step's scores, for one cell or for many."""
     cast = [seat for seat in step.voters if seat.key in votes]
     scores = np.array([votes[seat.key] for seat in cast])
     weights = np.array([seat.weight for seat in cast]) / sum(seat.weight for seat in cast)

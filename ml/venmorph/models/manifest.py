@@ -125,7 +125,7 @@ class Manifest(Rule):
 
     @cached_property
     def version(self) -> str:
-        """Changes whenever a weight or the rule does."""
+        """A digest that changes whenever a weight or the rule does."""
         decisive = self.model_dump(exclude={"trained_on", "reference", "non_ven_scores"})
         digest = hashlib.sha256(json.dumps([decisive, RULE], sort_keys=True).encode())
         return f"{self.format}-{digest.hexdigest()[:10]}"

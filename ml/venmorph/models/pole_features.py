@@ -45,7 +45,7 @@ _BESIDE_FROM_COSINE = 0.25
 
 
 def pole_features(tree: Neuron) -> dict[str, float]:
-    """The features of a prepared tree. With under two stems, all are 0."""
+    """Describe the two poles of a prepared tree. With under two stems, all features are 0."""
     stems = stems_of(tree)
     if len(stems) < 2:
         return dict.fromkeys(POLE_FEATURES, 0.0)
@@ -99,7 +99,10 @@ def pole_features(tree: Neuron) -> dict[str, float]:
 
 
 def _trunk_um(stem: Stem, chords: Chords) -> float:
-    """How far the paths to two of the stem's tips run together, on average. Far tips count most."""
+    """Find how far the paths to two of the stem's tips run together, on average.
+
+    Far tips count most.
+    """
     tree = stem.tree
     own = chords.on(stem)
     below = tree.sum_below(tree.is_tip * tree.radial_distance**2)

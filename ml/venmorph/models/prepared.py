@@ -38,7 +38,10 @@ class PreparedCell:
         )
 
     def stem_rows(self, features: Sequence[str]) -> Floats:
-        """A row for each of two or more `stems`. A feature of the whole cell is in every row."""
+        """Make a row of features for each of two or more `stems`.
+
+        A feature of the whole cell is in every row.
+        """
         of_stems = dict(zip(STEM_FEATURES, self.tree.once(stem_features).T, strict=True))
         rows = np.empty((len(self.stems), len(features)))
         for column, key in enumerate(features):

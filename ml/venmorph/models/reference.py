@@ -40,7 +40,7 @@ def summarise(features: Floats, labels: Names, archives: Names) -> tuple[Referen
 
 
 def place(cell: PreparedCell, groups: tuple[ReferenceGroup, ...]) -> dict[str, Placement]:
-    """Each feature that was measured in this cell, among the groups."""
+    """Place each feature that was measured in this cell among the groups."""
     unmeasured = [] if cell.tree.has_radii else list(OF_DIAMETERS)
     unmeasured += [] if cell.has_soma_size else ["soma_radius_um"]
     features = [key for key in ROW_FEATURES if key not in unmeasured]

@@ -62,14 +62,17 @@ def features_of_rows(columns: Mapping[str, Floats]) -> Floats:
 
 
 def row_features(neuron: Neuron) -> dict[str, float]:
-    """The features of a cell's dendritic tree, whatever its axon and its style of soma."""
+    """Work out the features of a cell's dendritic tree, whatever its axon and its style of soma."""
     columns = lmeasure(replace(_with_sorted_branches(neuron.dendritic_tree), soma=Soma()))
     (row,) = features_of_rows({name: np.array([v]) for name, v in columns.items()}).tolist()
     return dict(zip(ROW_FEATURES, row, strict=True))
 
 
 def _with_sorted_branches(tree: Neuron) -> Neuron:
-    """L-Measure splits a fork of three or more in the order of the rows, which is arbitrary."""
+    """Put the branches of each fork in a fixed order.
+
+    L-Measure splits a fork of three or more in the order of the rows, which is arbitrary.
+    """
     if not (tree.n_children[tree.is_fork] > 2).any():
         return tree
     ends = tree.section_ends[np.searchsorted(tree.section_ends, np.arange(len(tree)))]

@@ -12,7 +12,11 @@ VIEW_TITLES = {"original": "thin lines", "diameter": "diameters", "soma": "soma"
 def main_seats(
     tables: Mapping[str, str], network: str | None, table_weight: float, has_heads: bool = True
 ) -> list[Seat]:
-    """Table models, by key and title, share their weight; a network's three views have the rest."""
+    """Seat the voters of the main step.
+
+    The table models, given by key and title, share their weight, and a network's three views have
+    the rest.
+    """
     share = table_weight if network else 1.0
     seats = [
         Seat(key=key, title=title, weight=share / len(tables), kind="table", file=f"{key}.npz")
@@ -46,7 +50,10 @@ def class_step(classes: Sequence[str], features: Sequence[str], voters: Sequence
 
 
 def class_outcomes(classes: Sequence[str], apical: Step | None) -> list[Outcome]:
-    """Given the apical step, a cell that is voted pyramidal is `other` if it has no apical."""
+    """List an outcome for each class.
+
+    Given the apical step, a cell that is voted pyramidal is `other` if it has no apical.
+    """
     outcomes = [
         Outcome(title=label, label=label, answers={CLASS: label})
         for label in classes

@@ -83,11 +83,11 @@ class TreeSum:
         return mean
 
     def link(self, total: Floats) -> Floats:
-        """The probability that a sum of leaves stands for."""
+        """Turn a sum of leaves into the probability that it stands for."""
         return _LINKS[str(self.scale)](total)
 
     def shap(self, row: Floats) -> tuple[float, Floats]:
-        """The expected score, and the exact path-dependent SHAP value of each feature.
+        """Find the expected score, and the exact path-dependent SHAP value of each feature.
 
         A leaf's game is a product with one factor for each feature, so each Shapley value is the
         integral of a polynomial over [0, 1], which Gauss-Legendre quadrature gives exactly.
@@ -109,7 +109,7 @@ class TreeSum:
 
     @cached_property
     def _by_depth(self) -> list[_Leaves]:
-        """Leaves with few features on their paths need far less work than the deepest."""
+        """The leaves, grouped by the length of their paths, since short ones need less work."""
         (_, feature, passing), (lower, upper) = self._splits, self._bounds
         n_points = (np.isfinite(lower) | np.isfinite(upper)).sum(axis=0) // 2 + 1
         groups = []
@@ -133,7 +133,7 @@ class TreeSum:
 
     @cached_property
     def _bounds(self) -> tuple[Floats, Floats]:
-        """Of the features in `_splits` alone."""
+        """The lower and upper bounds of the features in `_splits` alone."""
         leaf, feature, _ = self._splits
         return self.lower[leaf, feature], self.upper[leaf, feature]
 

@@ -90,7 +90,7 @@ _USUAL_FORK_ANGLE_DEG = 60.0
 
 
 def size_features(tree: Neuron) -> dict[str, float]:
-    """The features of a prepared tree: of its size, its longest stem and its diameters."""
+    """Describe the size, the longest stem and the diameters of a prepared tree."""
     chords = tree.once(Chords.of)
     stems = stems_of(tree)
     branching = tree.once(Branching)
@@ -128,7 +128,7 @@ def size_features(tree: Neuron) -> dict[str, float]:
 
 
 def main_stem_features(tree: Neuron) -> dict[str, float]:
-    """With under two stems, all are 0."""
+    """Describe the main stem against the others. With under two stems, all features are 0."""
     keys = [*MAIN_STEM_FEATURES, *MAIN_CALIBRE_FEATURES]
     stems = stems_of(tree)
     if len(stems) < 2:
@@ -139,7 +139,7 @@ def main_stem_features(tree: Neuron) -> dict[str, float]:
 
 
 def axon_features(neuron: Neuron) -> dict[str, float]:
-    """The features of the cell as it was read. With no axon, all are 0."""
+    """Describe the axon of the cell as it was read. With no axon, all features are 0."""
     on_axon = neuron.is_axon
     if not (cable := neuron.segment_length[on_axon].sum()):
         return dict.fromkeys(AXON_FEATURES, 0.0)

@@ -66,7 +66,10 @@ ALONG_THE_AXIS = {
 
 @dataclass(frozen=True)
 class _Cable:
-    """Short pieces, from the soma. Each branch weighs its straight length, however it winds."""
+    """The dendrites as short pieces, placed from the soma.
+
+    Each branch weighs its straight length, however it winds.
+    """
 
     xyz: Floats
     weight: Floats
@@ -97,7 +100,7 @@ class _Cable:
 
 
 def spread_features(tree: Neuron) -> dict[str, float]:
-    """The features of a prepared tree."""
+    """Describe how a prepared tree is spread by distance and along its own axis."""
     cable = _Cable.of(tree)
     values = [*_by_distance(tree, cable), *_along_the_axis(tree, cable)]
     return dict(zip([*BY_DISTANCE, *ALONG_THE_AXIS], map(float, values), strict=True))
@@ -129,7 +132,7 @@ def _along_the_axis(tree: Neuron, cable: _Cable) -> Iterator[float]:
 
 
 def _in_zones(height: Floats) -> Floats:
-    """How much each point belongs to each zone. They blend, so that no share jumps."""
+    """Find how much each point belongs to each zone. The zones blend, so that no share jumps."""
     return np.array([np.interp(height, _ZONE_CENTRES, zone) for zone in np.eye(len(_ZONES))])
 
 

@@ -57,7 +57,7 @@ STEM_FEATURES = {
 
 
 def stem_features(tree: Neuron) -> Floats:
-    """A row for each of two or more stems, thickest first, in the order of `STEM_FEATURES`."""
+    """Make a row of `STEM_FEATURES` for each of two or more stems, thickest first."""
     chords = tree.once(Chords.of)
     stems = stems_of(tree)
     owned = np.array([chords.on(stem) for stem in stems])
@@ -95,7 +95,10 @@ def _sizes(stem: Stem) -> tuple[float, ...]:
 
 
 def _own_form(stem: Stem, chords: Chords, own: Mask, direction: Floats) -> list[float]:
-    """An apical stem keeps its course, and its branches leave one trunk all along."""
+    """Describe a stem's own form.
+
+    An apical stem keeps its course, and its branches leave one trunk all along.
+    """
     tree = stem.tree
     n_forks = tree.is_fork[stem.trunk].sum()
     return [
@@ -109,7 +112,10 @@ def _own_form(stem: Stem, chords: Chords, own: Mask, direction: Floats) -> list[
 
 
 def _skirt(chords: Chords, rest: Mask, direction: Floats, n_stems: int) -> list[float]:
-    """Basal dendrites keep off the apical's side, fork early, and end about equally far out."""
+    """Describe the other stems.
+
+    Basal dendrites keep off the apical's side, fork early, and end about equally far out.
+    """
     tips = rest & chords.is_last
     bearing = chords.bearing @ direction
     tip_reach = chords.mean(chords.reach, tips) + TINY

@@ -25,7 +25,7 @@ class TraitScales(Record):
         return cls.model_validate_json(path.read_bytes())
 
     def weigh(self, traits: Mapping[str, float]) -> dict[str, float]:
-        """The log odds that each recorded trait adds."""
+        """Find the log odds that each recorded trait adds."""
         return {
             key: float(np.interp(traits[key], scale.values, scale.log_odds))
             for key, scale in self.scales.items()

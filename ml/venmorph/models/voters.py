@@ -56,7 +56,7 @@ class Voter(ABC):
 
 
 class TableVoter(Voter):
-    """Votes on one row of the step's features."""
+    """A voter on one row of the step's features."""
 
     family = "the table models"
     load = TableModel.load
@@ -66,7 +66,7 @@ class TableVoter(Voter):
 
 
 class NetworkVoter(Voter):
-    """Votes on one view."""
+    """A voter on one view."""
 
     family = "the network"
     load = ServedNetwork
@@ -82,7 +82,7 @@ class NetworkVoter(Voter):
 
 
 class StemVoter(Voter):
-    """Scores each stem against the others, and votes with the best score."""
+    """A voter that scores each stem against the others, and votes with the best score."""
 
     family = "the apical model"
     load = TableModel.load
@@ -101,7 +101,7 @@ class StemVoter(Voter):
 
 
 class TraitVoter(Voter):
-    """Adds up the log odds of the traits that are recorded."""
+    """A voter that adds up the log odds of the traits that are recorded."""
 
     family = "the traits"
     load = TraitScales.load

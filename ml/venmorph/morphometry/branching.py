@@ -68,7 +68,7 @@ class Branching:
 
     @cached_property
     def contraction(self) -> Floats:
-        """Chord over path. NaN for a branch of no length."""
+        """Each branch's chord over its path, or NaN for a branch of no length."""
         return norm(self.chords) / np.where(self.length > 1e-9, self.length, np.nan)
 
     @cached_property
@@ -96,7 +96,7 @@ class Branching:
         return angles_deg(self.chords[first], self.chords[second])
 
     def summed(self, values: Floats | Ints) -> Floats:
-        """Each branch's sum of a value of its nodes."""
+        """Add up a value of the nodes over each branch."""
         of_runs = self._runs.summed(values)
         return np.bincount(self._of_run, of_runs, len(self._first_runs)).astype(float)
 

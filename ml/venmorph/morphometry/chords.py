@@ -51,16 +51,16 @@ class Chords:
         return np.asarray((self.end >= stem.nodes.start) & (self.end < stem.nodes.stop))
 
     def mean(self, values: Floats | Mask, of: Mask) -> float:
-        """The mean over some branches, weighted by length."""
+        """Average a value over some branches, weighted by length."""
         length = self.length[of]
         return float(values[of] @ length) / (float(length.sum()) + TINY)
 
     def outwardness(self, of: Mask) -> float:
-        """How directly some branches point away from the soma, from -1 to 1."""
+        """Measure how directly some branches point away from the soma, from -1 to 1."""
         return self.mean(self.outward, of)
 
     def spread(self, about: Floats, of: Mask) -> float:
-        """The root mean square distance of some branches from a line through the soma."""
+        """Find the root mean square distance of some branches from a line through the soma."""
         squares = (self.middle**2).sum(axis=1) - (self.middle @ about) ** 2
         return float(np.sqrt(max(self.mean(squares, of), 0)))
 

@@ -140,7 +140,10 @@ def _mean(values: Floats) -> float:
 
 
 def _prepare(neuron: Neuron, sides: Floats | None) -> Neuron:
-    """The soma's tree at the origin, with a three-point soma, binary forks, no doubled nodes."""
+    """Make the tree that L-Measure sees.
+
+    It lies at the origin, with a three-point soma, two-way forks and no doubled nodes.
+    """
     cell = neuron.keep(neuron.is_attached)
     r = cell.radius[0]
     if sides is None:
@@ -187,7 +190,7 @@ def _without_doubled_nodes(tree: Neuron) -> Neuron:
 
 
 def _trimmed_extent(values: Floats, weights: Floats, n_zeros: int) -> float:
-    """The span left once about 5 % of the cable is cut from the high end."""
+    """Find the span that is left once about 5 % of the cable is cut from the high end."""
     values, weights = (np.concatenate([a, np.zeros(n_zeros)]) for a in (values, weights))
     order = np.argsort(values + 1j * weights)  # By value, then by weight.
     values, weights = values[order], weights[order]
@@ -202,7 +205,7 @@ def _trimmed_extent(values: Floats, weights: Floats, n_zeros: int) -> float:
 
 
 def _fractal_dimensions(tree: Neuron, path: Floats, starts: Ints, ends: Ints) -> Floats:
-    """The slope of log path on log distance, seen from the far end of each long enough branch."""
+    """Fit log path to log distance, as seen from the far end of each branch that is long enough."""
     sizes = ends - starts + 1
     branch = np.repeat(np.arange(len(starts)), sizes)
     nodes = tree.parent[1:]
@@ -216,7 +219,7 @@ def _fractal_dimensions(tree: Neuron, path: Floats, starts: Ints, ends: Ints) ->
 
 
 def _rall_powers(first: Floats, second: Floats) -> Floats:
-    """The grid point nearest to the p with first**p + second**p = 1, found by bisection."""
+    """Find by bisection the grid point nearest to the p with first**p + second**p = 1."""
     thinner = (first < 1) & (second < 1)
     first, second = first[thinner], second[thinner]
 

@@ -39,7 +39,9 @@ class Poles:
 
     @classmethod
     def of(cls, neuron: Neuron) -> Self | None:
-        """None with under two stems. With none typed as apical, the two thickest are the poles.
+        """Find a cell's poles, or None if it has under two stems.
+
+        With none typed as apical, the two thickest are the poles.
 
         Without diameters, they are the stem that reaches furthest and the one opposite to it.
         """
@@ -86,7 +88,7 @@ class Poles:
 
     @cached_property
     def n_brush_branches(self) -> int:
-        """Those that start about the trunk's end, the trunk's own last twig among them."""
+        """The number of branches that start about the trunk's end, its own last twig among them."""
         tree = self.basal.tree
         is_branch = tree.sum_below(tree.segment_length) >= MIN_BRANCH_UM
         n_branches = np.bincount(tree.parent[is_branch] + 1, minlength=len(tree) + 1)[1:]
@@ -121,7 +123,10 @@ class Poles:
 
     @property
     def shows_the_somas_edge(self) -> bool:
-        """In a bare skeleton everything near the soma hangs on one node, wherever it leaves."""
+        """Whether the file shows where the soma ends.
+
+        In a bare skeleton everything near the soma hangs on one node, wherever it leaves.
+        """
         neuron = self.neuron
         soma = self.neuron.soma
         is_drawn = soma is not None and soma.style != "sphere"
@@ -129,7 +134,7 @@ class Poles:
 
     @property
     def axon_gap_um(self) -> float:
-        """At least how far from the soma an axon starts that is linked to it."""
+        """The least distance between the soma and the start of an axon that is linked to it."""
         start, neuron = self.axon_start, self.neuron
         is_on_soma = start is not None and neuron.parent[start] == 0
         return float(neuron.radial_distance[start] - 2 * neuron.radius[0]) if is_on_soma else 0.0

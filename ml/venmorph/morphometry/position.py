@@ -87,7 +87,10 @@ class Position:
         return ways[int(norm(np.array(ways)).argmin())] if ways else None
 
     def _way(self, contour: Contour) -> Floats | None:
-        """From the soma to the nearest point. None if the line ends before it passes the soma."""
+        """Find the way from the soma to a line's nearest point.
+
+        It is None if the line ends before it passes the soma.
+        """
         start, step = self._sides(contour)
         along = -(start * step).sum(axis=1) / np.maximum((step**2).sum(axis=1), 1e-12)
         ways = start + along.clip(0, 1)[:, None] * step

@@ -60,7 +60,7 @@ class Stem:
 
     @cached_property
     def direction(self) -> Floats:
-        """From the soma's centre to the trunk, 40 µm along."""
+        """The vector from the soma's centre to the trunk, 40 µm along."""
         offset: Floats = self.position(PROXIMAL_UM) - self.tree.xyz[0]
         return offset
 
@@ -84,7 +84,7 @@ class Stem:
         return np.array([np.interp(distance_um, self.distance, axis) for axis in self._points.T])
 
     def profile(self, start_um: float, end_um: float) -> tuple[Floats, Floats]:
-        """Evenly spaced distances along a stretch of the trunk, and the diameter at each."""
+        """Sample the diameter at evenly spaced distances along a stretch of the trunk."""
         start = min(max(start_um, 0), self.length_um)
         end = min(max(end_um, 0), self.length_um)
         n_points = min(int((end - start) / _PROFILE_STEP_UM) + 2, _MAX_PROFILE_POINTS)
@@ -109,7 +109,10 @@ class Stem:
 
 
 def stems_of(tree: Neuron) -> list[Stem]:
-    """The stems of a dendritic tree, thickest first; of very many, the 30 heaviest."""
+    """List the stems of a dendritic tree, thickest first.
+
+    Of very many, only the 30 heaviest count.
+    """
     return list(tree.once(_find_stems))
 
 
@@ -127,7 +130,7 @@ def _find_stems(tree: Neuron) -> list[Stem]:
 
 
 def opposite_pair(stems: list[Stem]) -> tuple[Stem, Stem]:
-    """The stem that reaches furthest, and the one that is most like a trunk opposite to it."""
+    """Find the stem that reaches furthest, and the one that is most like a trunk opposite to it."""
     longest = max(stems, key=lambda stem: stem.reach_um)
 
     def as_a_second_trunk(stem: Stem) -> float:
@@ -139,12 +142,12 @@ def opposite_pair(stems: list[Stem]) -> tuple[Stem, Stem]:
 
 
 def apical_stem(stems: list[Stem]) -> Stem | None:
-    """The thickest stem that is typed as apical."""
+    """Find the thickest stem that is typed as apical."""
     return next((stem for stem in stems if stem.is_typed_apical), None)
 
 
 def axon_start(neuron: Neuron) -> int | None:
-    """The first node of the largest axon that is joined to the cell."""
+    """Find the first node of the largest axon that is joined to the cell."""
     axon = np.flatnonzero(neuron.is_attached & neuron.is_axon)
     starts = axon[~neuron.is_axon[np.maximum(neuron.parent[axon], 0)]]
     if not len(starts):
@@ -153,7 +156,7 @@ def axon_start(neuron: Neuron) -> int | None:
 
 
 def nodes_in(neuron: Neuron, stem: Stem) -> Mask:
-    """A stem of a cell's dendritic tree, pruned or resampled or not, in the whole cell."""
+    """Mark in the whole cell a stem of its dendritic tree, pruned or resampled or not."""
     firsts = neuron.stems[neuron.carries_dendrite[neuron.stems]]
     first = firsts[np.searchsorted(stem.tree.stems, stem.trunk[0])]
     in_stem = np.zeros(len(neuron), bool)

@@ -154,7 +154,7 @@ class CellMap:
         return [by_place.get(place) for place in self._shown]
 
     def _groups(self) -> list[Any]:
-        """A number or a name for each shown cell, or None."""
+        """Give each shown cell a number or a name to colour it by, or None."""
         by, grouping = self._colouring.by, self._colouring.grouping
         if grouping and by in grouping.sheet:
             sheet = grouping.sheet

@@ -55,7 +55,10 @@ class Compared:
         return self.tables()["donor_means"].to_frame()
 
     def tables(self) -> dict[str, Table]:
-        """`prism` has a row for each donor, and a measure's groups side by side."""
+        """Make the tables.
+
+        `prism` has a row for each donor, and a measure's groups side by side.
+        """
         measures, groups = self.data.measures, self.data.groups
         summary = [
             {
@@ -111,7 +114,7 @@ class Compared:
         }
 
     def files(self) -> dict[str, bytes]:
-        """By name: every table as CSV and in one workbook, and the figure in three formats."""
+        """Make every table as CSV and in one workbook, and the figure in three formats."""
         from venmorph.render.charts import saved
 
         tables, figure = self.tables(), self.figure()
@@ -122,7 +125,7 @@ class Compared:
         }
 
     def group_rows(self) -> list[list[str]]:
-        """For people to read, the headings first."""
+        """Describe the groups in rows for people to read, the headings first."""
         groups = self.data.groups
         rows: list[Sequence[object]] = [
             ["", *(words(group.name) for group in groups)],
@@ -165,7 +168,7 @@ class Compared:
 
     @property
     def method(self) -> str:
-        """For a methods section."""
+        """The sentences for a methods section."""
         plan = self.data.plan
         tested = [d for d in self.data.differences if d.p is not None]
         sentences = [
@@ -199,7 +202,7 @@ class Compared:
         return " ".join(sentences)
 
     def figure(self) -> "Chart":
-        """A panel for each of the first 24 measures: donors, beside the mean and its interval."""
+        """Draw the donors, their mean and its interval, for each of the first 24 measures."""
         from venmorph.render.charts import Chart
 
         keys = list(self.data.measures)[:_MAX_PANELS]

@@ -36,7 +36,7 @@ class Difference(Record):
 
 
 class Conversion(Record):
-    """With no differences, the conversion is faithful."""
+    """What a conversion changed of its original. With no differences, it is faithful."""
 
     name: str
     original: str
@@ -144,7 +144,10 @@ def _place(along_um: float | None) -> str:
 def paired(
     converted: Iterable[Facts | Refusal], originals: Sequence[Facts | Refusal]
 ) -> Iterator[Pair | Refusal]:
-    """By name, without folders and endings. An original with no conversion is refused last."""
+    """Pair the files by name, without folders and endings.
+
+    An original with no conversion is refused at the end.
+    """
     index = NameIndex([x.name for x in originals])
     unused = dict(enumerate(originals))
     for cell in converted:

@@ -64,7 +64,7 @@ class Plot:
         return printable(name) if caption in self.shared_captions else caption
 
     def drawn(self, case: Case, title: str) -> Any:
-        """A cell alone can be drawn whatever its flags."""
+        """Reduce a cell to what the figure needs, whatever its flags."""
         neuron = thinned(case.seen.neuron)
         if self.kind == "evidence":
             heat = Heat.of(case.seen, case.models)
@@ -112,7 +112,7 @@ def caption_of(name: str) -> str:
 
 
 def sholl_curves(found: Curves) -> Chart:
-    """A panel for each part, with 95 % intervals as bands and the n of each of its curves."""
+    """Draw a panel for each part, with 95 % intervals as bands and the n of each curve."""
     parts = [part for part in SHOLL_PARTS if any(curve.part == part for curve in found.curves)]
     if not parts:
         raise VenmorphError(" ".join(["No cell is left to draw a Sholl curve of.", *found.notes]))

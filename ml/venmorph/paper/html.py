@@ -20,7 +20,7 @@ def number(value: float | str | None, digits: int = 3) -> str:
 
 
 def p_value(p: float | None) -> str:
-    """Never rounded onto the other side of 0.05."""
+    """Write a p value, never rounded onto the other side of 0.05."""
     return "–" if p is None else "< 0.001" if p < 0.001 else beside(p, 0.05, digits=3)
 
 

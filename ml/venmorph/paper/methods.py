@@ -53,7 +53,10 @@ class Methods:
 
 
 def methods_of(cells: Sequence[Judged], manifest: Manifest) -> Methods:
-    """The models are described only if they are the ones that gave all the results."""
+    """Write the methods.
+
+    The models are described only if they are the ones that gave all the results.
+    """
     versions = sorted({cell.result.model_version for cell in cells})
     is_ours = versions in ([], [manifest.version])
     release = f"venmorph {version('venmorph')}" if is_ours else "venmorph"
@@ -74,7 +77,7 @@ def methods_of(cells: Sequence[Judged], manifest: Manifest) -> Methods:
 
 
 def _scaling(cells: Sequence[Judged]) -> Iterator[str]:
-    """Each correction, with the cells that really had it."""
+    """Describe each correction of scale, with the cells that really had it."""
     names = defaultdict(list)
     for cell in cells:
         if (unit := cell.options.micrometres_per_unit) not in (None, 1):

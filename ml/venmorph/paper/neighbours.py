@@ -77,7 +77,10 @@ def neighbour_table(
     top: int,
     only: Collection[Place] | None = None,
 ) -> Table:
-    """With no `among` the cells are searched themselves, and none is its own neighbour."""
+    """List each cell's nearest cells.
+
+    With no `among` they are sought among the cells themselves, and none is its own neighbour.
+    """
     candidates = among or Candidates.of(outcomes)
     if len(candidates.values) < (1 if among else 2):
         raise VenmorphError(" ".join(["There is no other cell to search.", *candidates.notes[:3]]))

@@ -19,7 +19,10 @@ from venmorph.verdict.case import Case
 
 
 def require_fit_to_draw(case: Case) -> None:
-    """A figure or a profile has no column to carry a flag in."""
+    """Refuse a cell with a serious error.
+
+    A figure or a profile has no column to carry a flag in.
+    """
     errors = {flag.code: flag for flag in case.flags if flag.severity == "error"}
     if code := unsound(errors, to_draw=True):
         raise ReadError(f"{errors[code].message} {errors[code].advice}")
@@ -112,7 +115,10 @@ class Curves:
 def _curve(
     group: str, part: str, members: Iterable[tuple[object, Profile | Refusal]]
 ) -> Curve | None:
-    """Beyond its reach a cell has no crossings. A cell without the part has no say in its curve."""
+    """Average one part's profile over a group.
+
+    Beyond its reach a cell has no crossings. A cell without the part has no say in its curve.
+    """
     from venmorph.stats.donors import student_interval  # statsmodels is slow to import.
 
     units = defaultdict(list)

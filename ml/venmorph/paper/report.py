@@ -82,7 +82,7 @@ class Report:
         return dict(fit[:MAX_PLATE_CELLS])
 
     def html(self, panels: Sequence[Panel | Refusal], title: str, remarks: Iterable[str]) -> str:
-        """`panels` are of the cells in `to_draw`."""
+        """Write the report. `panels` are the drawings of the cells in `to_draw`."""
         captioned = [
             replace(panel, caption=f"{panel.caption}\n{words(cell.label or '')}")
             for panel, cell in zip(panels, self.to_draw.values(), strict=True)

@@ -27,7 +27,10 @@ _BELOW_THE_CELL = {
 
 @cache
 def verdict_columns() -> tuple[str, ...]:
-    """Users' folders have the shipped voters or some of them, so one header fits all results."""
+    """List the columns of a table of verdicts.
+
+    Users' folders have the shipped voters or some of them, so one header fits all results.
+    """
     voters = [seat.key for seat in read_manifest(SHIPPED).steps[0].voters]
     return (*_VERDICT.split(), "probabilities", *voters, *QUANTITIES, *_AFTER_THE_MEASURES.split())
 
@@ -72,7 +75,10 @@ class Measures:
 
 
 def rows_of_all(outcomes: Iterable[Iterable[Row] | Refusal]) -> Iterator[Row]:
-    """A refused file has a row with only its name and the `error`."""
+    """Yield the rows of all files.
+
+    A refused file has one row, with only its name and the `error`.
+    """
     for outcome in outcomes:
         if isinstance(outcome, Refusal):
             yield {"file_name": outcome.name, "error": outcome.cause}

@@ -52,7 +52,7 @@ _WORST_FIRST = ("error", "warning", "info")
 
 
 def run_checks(neuron: Neuron, thresholds: Thresholds | None = None) -> tuple[Flag, ...]:
-    """The reader's repairs and every check's findings, worst first."""
+    """Run every check, and return its findings with the reader's own flags, worst first."""
     limits = thresholds or Thresholds()
     flags = list(size.scale(neuron, limits))
     is_misscaled = size.is_misscaled([*neuron.reader_flags, *flags])

@@ -13,7 +13,7 @@ _MIN_SLIDE_UM = 20
 
 
 def half_depth_um(neuron: Neuron, limits: Thresholds) -> float:
-    """How far the soma reaches in Z. A placeholder's radius says nothing of that."""
+    """Find how far the soma reaches in Z. A placeholder's radius says nothing of that."""
     soma = neuron.soma
     radius = float(neuron.radius[0])
     radius = radius if radius >= limits.min_soma_radius_um else TYPICAL_SOMA_RADIUS_UM
@@ -21,13 +21,19 @@ def half_depth_um(neuron: Neuron, limits: Thresholds) -> float:
 
 
 def drifted_stems(neuron: Neuron, limits: Thresholds) -> Ints:
-    """In a coarse tracing a stem's first node lies one step from the soma, and that is no drift."""
+    """Find the stems that start out of line with the soma in Z.
+
+    In a coarse tracing a stem's first node lies one step from the soma, and that is no drift.
+    """
     offset = np.abs(neuron.step[neuron.stems, 2]) - half_depth_um(neuron, limits)
     return neuron.stems.compress(offset > max(limits.z_drift_um, neuron.spacing_um))
 
 
 def jumped_nodes(neuron: Neuron, limits: Thresholds) -> Mask:
-    """A long step is coarse tracing if it goes further sideways, or if the others are long too."""
+    """Find the nodes that jump in Z.
+
+    A long step is only coarse tracing if it goes further sideways, or if the others are long too.
+    """
     rise = np.abs(neuron.step[:, 2]) * neuron.has_segment
     is_jump: Mask = rise.round(3) > max(limits.z_jump_um, 2 * neuron.spacing_um)
     if is_jump.any():
@@ -50,8 +56,11 @@ def stems_out_of_line(neuron: Neuron, limits: Thresholds) -> Flags:
 
 
 def steady_slide(neuron: Neuron, limits: Thresholds) -> Flags:
-    """A drifting focus takes every stem with it. Near a section's face most dendrites run inwards
-    too, but some stay level; and a cell that stands along Z is no slide either."""
+    """Flag a cell whose stems all slide one way in Z, as they do when the focus drifts.
+
+    Near a section's face most dendrites run inwards too, but some stay level. A cell that stands
+    along Z is no slide either.
+    """
     tree = neuron.dendritic_tree
     if len(tree.stems) < 2 or tree.extent_um.argmax() == 2:
         return

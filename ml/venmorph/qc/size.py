@@ -84,7 +84,7 @@ def radii(neuron: Neuron, limits: Thresholds) -> Flags:
 
 
 def inflated(tree: Neuron) -> Ints:
-    """The stems that start as thick as the soma, and are still nearly so well outside it."""
+    """Find the stems that start as thick as the soma, and are still nearly so well outside it."""
     soma_radius = tree.radius[0]
     stems = tree.stems
     if not tree.has_radii:

@@ -54,7 +54,7 @@ def _sticking_out(neuron: Neuron, corners: Ints) -> Ints:
 
 
 def _from_the_line(point: Floats, end: Floats) -> Floats:
-    """The distance of each point from the segment between the origin and an end."""
+    """Find the distance of each point from the segment between the origin and an end."""
     along = dot(point, end) / np.maximum(norm(end) ** 2, 1e-12)
     return norm(point - along.clip(0, 1)[:, None] * end)
 

@@ -35,7 +35,7 @@ def loose_pieces(neuron: Neuron, _limits: Thresholds) -> Flags:
 
 
 def gaps_um(neuron: Neuron, nodes: Ints) -> Floats:
-    """How far beside the soma some nodes lie, in X and Y."""
+    """Find how far beside the soma some nodes lie, in X and Y."""
     extent = neuron.soma.extent_um(neuron.radius[0]) if neuron.soma else np.inf
     return np.asarray(np.hypot(*(neuron.xyz[nodes] - neuron.xyz[0])[:, :2].T) - extent)
 

@@ -49,7 +49,7 @@ class Panel:
     marks: Sequence[Mark] = field(default_factory=tuple)
 
     def project(self, xyz: Floats) -> Floats:
-        """In micrometres from the soma."""
+        """Project some points onto the panel, in micrometres from the soma."""
         return np.asarray((xyz - self.neuron.xyz[0]) @ self.basis.T)
 
     @cached_property
@@ -75,7 +75,7 @@ class Panel:
             axes.plot(x, y, mark.symbol, color=mark.colour, mfc="none", ms=6, transform=to_page)
 
     def _branches(self, nodes: Ints, hair_um: float) -> tuple[Path, Path]:
-        """Each segment's axis; and for those wider than a hair, a frustum with round ends."""
+        """Draw each segment's axis, and a rounded frustum for those wider than a hair."""
         neuron = self.neuron
         points = self.project(self.neuron.xyz) @ np.array([1, 1j])
         above = np.where(neuron.parent < 0, np.arange(len(neuron)), neuron.parent)[nodes]
@@ -102,7 +102,7 @@ def by_type(neuron: Neuron) -> list[Layer]:
 
 
 def upright(neuron: Neuron) -> Floats:
-    """The view from above, turned so that the apical stem, or else the thickest, points up."""
+    """Turn the view from above so that the apical stem, or else the thickest, points up."""
     stems = stems_of(neuron.dendritic_tree)
     if not stems:
         return FROM_ABOVE

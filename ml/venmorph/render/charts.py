@@ -60,7 +60,7 @@ def styled(axes: Axes) -> Axes:
 
 
 def literal(text: str) -> str:
-    """For legends and ticks, which cannot be told not to read mathematics."""
+    """Escape text for legends and ticks, which cannot be told not to read mathematics."""
     return text.replace("$", r"\$")
 
 

@@ -17,7 +17,7 @@ _COLOURS = {"Apical": BLUE, "Basal or untyped": INK}
 
 
 def dendrograms(cells: Sequence[tuple[str, Neuron]]) -> Chart:
-    """Of the dendrites that are joined to each soma."""
+    """Draw a dendrogram of the dendrites that are joined to each soma."""
     trees = [neuron.dendritic_tree for _, neuron in cells]
     n_columns = 1 + (len(cells) > 1) + (len(cells) > 8)
     tips = np.array([tree.is_tip.sum() for tree in trees])

@@ -11,7 +11,10 @@ _WEAK, _STRONG = 0.2, 0.6
 
 
 def evidence_panel(neuron: Neuron, strength: Floats | None, caption: str) -> Panel:
-    """`strength` runs from -1 to 1 for each node. Without it, the cell is drawn in grey."""
+    """Colour a cell by `strength`, which runs from -1 to 1 for each node.
+
+    Without it, the cell is drawn in grey.
+    """
     strength = np.zeros(len(neuron)) if strength is None else strength
     layers = [
         Layer("Axon, not seen", GREEN, neuron.is_axon),

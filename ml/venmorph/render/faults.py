@@ -49,7 +49,10 @@ def repair_png(before: Neuron, after: Neuron, changes: Sequence[Change]) -> byte
 
 
 def conversion_png(original: Neuron, converted: Neuron) -> bytes:
-    """Both upright, since converters turn cells. The rings are endings that are marked as cut."""
+    """Draw a conversion beside its original.
+
+    Both are upright, since converters turn cells. The rings are endings that are marked as cut.
+    """
     panels = [
         Panel(
             cell,

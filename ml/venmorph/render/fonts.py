@@ -9,6 +9,6 @@ from PIL import ImageFont
 
 @cache
 def font(size_px: float) -> ImageFont.FreeTypeFont:
-    """DejaVu Sans as matplotlib ships it, found without the cost of importing matplotlib."""
+    """Load DejaVu Sans as matplotlib ships it, without the cost of importing matplotlib."""
     package = Path(getattr(find_spec("matplotlib"), "origin", "")).parent
     return ImageFont.truetype(package / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf", size_px)

@@ -54,7 +54,7 @@ def heatmap_png(drawing: Drawing, heat: Floats) -> bytes:
 
 
 def without_heat(png: bytes) -> bytes:
-    """The plain view under a heatmap: the same picture with every level of heat made white."""
+    """Make the plain view of a heatmap, by turning every level of heat white."""
     picture = Image.open(io.BytesIO(png))
     picture.putpalette(_PALETTE[: 3 * INK_LEVELS] * HEAT_LEVELS)
     return to_png(picture)

@@ -23,7 +23,7 @@ def map_figure(
     axis_titles: Sequence[str],
     on_axis: Mapping[str, Floats] | None,
 ) -> Chart:
-    """Each group is a name, a number or None."""
+    """Draw the cells as points, coloured by their group, which is a name, a number or None."""
     figure = Chart.of_height(6.2 if on_axis else 4.8)
     panels = figure.subplots(2, height_ratios=[3.6, 1]) if on_axis else [figure.subplots()]
     axes = styled(panels[0])
@@ -56,7 +56,7 @@ def _by_number(axes: Axes, points: Floats, numbers: Floats, by: str, size: float
 def _by_name(
     axes: Axes, points: Floats, groups: Sequence[Any], by: str, size: float
 ) -> dict[str, str]:
-    """The largest groups get a look each, and all else is grey. Gives their colours."""
+    """Draw the largest groups with a look each and all else in grey, and return their colours."""
     sizes = Counter(group for group in groups if group is not None)
     looks = dict(zip(sorted(x for x, _ in sizes.most_common(len(_LOOKS))), _LOOKS, strict=False))
     rest = "not given" if len(looks) == len(sizes) else "all others"

@@ -20,7 +20,10 @@ _LETTERS_AN_INCH = 17
 
 
 def plate(panels: Sequence[Panel], n_columns: int | None = None) -> Chart:
-    """17 cm wide. The somata of a row lie on one line, and nothing is drawn over a label."""
+    """Lay the panels out on a page 17 cm wide.
+
+    The somata of a row lie on one line, and nothing is drawn over a label.
+    """
     bounds = np.array([panel.bounds for panel in panels])
     widest, tallest = np.maximum(np.ptp(bounds, axis=1).max(axis=0), 1)
     fitting = np.clip(round((len(panels) * tallest / widest) ** 0.5), 1, MAX_COLUMNS)

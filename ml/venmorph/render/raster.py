@@ -34,7 +34,7 @@ def draw_segments(start: Floats, end: Floats, layer: Ints, shape: tuple[int, int
 
 
 def _thinned(discs: Floats, layer: Ints) -> tuple[Floats, Ints]:
-    """Of very many discs or pixels, keep the widest disc in each square of a grid.
+    """Keep only the widest disc in each square of a grid, if there are very many discs or pixels.
 
     A square is half a pixel, or up to a third of the disc's radius, so cost follows the picture.
     """

@@ -16,7 +16,7 @@ _REACH_UM, _N_COLUMNS = 300.0, 3
 
 @dataclass(frozen=True)
 class Taper:
-    """For each pole, distances from its start and the diameter at each."""
+    """The diameter of each pole, against the distance from its start."""
 
     title: str
     apical: tuple[Floats, Floats]
@@ -32,7 +32,7 @@ class Taper:
 
 
 def tapers(cells: Sequence[Taper]) -> Chart:
-    """A panel for each cell, all at one scale, with the soma in the middle."""
+    """Draw a panel for each cell, all at one scale and with the soma in the middle."""
     n_columns = min(len(cells), _N_COLUMNS)
     n_rows = ceil(len(cells) / n_columns)
     figure = Chart.of_height(0.6 + n_rows * (1.3 if n_columns == _N_COLUMNS else 2))

@@ -51,7 +51,7 @@ VIEWS = Views(
 
 
 def principal_axes(tree: Neuron, views: Views = VIEWS) -> Floats:
-    """Three unit rows: the long axis of the dendrites, the next longest, and the normal.
+    """Find the long axis of the dendrites, the next longest, and the normal, as three unit rows.
 
     Thick cable counts most. Each axis points to its heavier side, which gives a cell and its
     mirror image the same picture.
@@ -77,20 +77,20 @@ class Drawing:
         return self.window.width_for(self.tree)
 
     def pixels(self, xyz: Floats) -> Floats:
-        """The column and the row at which each point is drawn."""
+        """Find the column and the row at which each point is drawn."""
         plane = (xyz - self.tree.xyz[0]) @ np.column_stack([self.axes[1], -self.axes[0]])
         return np.asarray(plane * (SIZE_PX / self.width_um) + (SIZE_PX - 1) / 2)
 
     @cached_property
     def radii_px(self) -> Floats:
-        """Half the width of each node's line; for the soma, the radius of its disc."""
+        """The half width of each node's line, and for the soma the radius of its disc."""
         true_px = self.tree.radius * (SIZE_PX / self.width_um)
         lines = self.window.gain * true_px[1:] + self.window.base_px / 2
         return np.append(min(true_px[0], SIZE_PX / 2), np.minimum(lines, _MAX_LINE_RADIUS_PX))
 
     @cached_property
     def parts(self) -> Floats:
-        """Ink of shape (parts, rows, columns).
+        """The ink of each part, in the shape (parts, rows, columns).
 
         The soma is a disc of its radius whatever the file holds, so that an outline and its
         conversion to a sphere look the same.

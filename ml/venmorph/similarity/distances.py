@@ -19,7 +19,7 @@ _BLOCK = 2_000_000
 
 
 def distances(first: Floats, second: Floats, spread: Floats) -> Floats:
-    """Between each row of one table of descriptions and each row of another."""
+    """Find the distance between each row of one table of descriptions and each row of another."""
     total, weight = np.zeros((2, len(first), len(second)))
     first = first / spread
     second = second / spread
@@ -36,7 +36,7 @@ def distances(first: Floats, second: Floats, spread: Floats) -> Floats:
 def nearest(
     cells: Floats, among: Floats, spread: Floats, top: int, own_rows: Ints | None = None
 ) -> Iterator[tuple[Ints, Floats]]:
-    """For each cell, the nearest rows of `among` and their distances, but never its own row."""
+    """Yield each cell's nearest rows of `among` with their distances, but never its own row."""
     top = min(top, len(among) - (own_rows is not None))
     step = max(_BLOCK // max(len(among), 1), 1)
     for start in range(0, len(cells), step):
@@ -50,7 +50,7 @@ def nearest(
 
 
 def largest_differences(cell: Floats, other: Floats, spread: Floats, n: int = 3) -> list[str]:
-    """Such as "Length of the dendrites: higher", said of the first cell."""
+    """Say how the first cell differs most, such as "Length of the dendrites: higher"."""
     gaps = np.nan_to_num((cell - other) / spread)
     return [
         f"{TITLES[KEYS[i]]}: {'higher' if gaps[i] > 0 else 'lower'}"

@@ -41,8 +41,11 @@ class Layout:
         return cls(points, (axes[0], axes[1]))
 
     def explained_by(self, groups: Names, is_given: Mask) -> tuple[float, float, float]:
-        """The share of the layout's variance that lies between groups, the share that chance
-        alone would give, and how often shuffled groups give as much."""
+        """Find the share of the layout's variance that lies between groups.
+
+        With it come the share that chance alone would give, and how often shuffled groups give as
+        much.
+        """
         codes = np.unique(groups[is_given], return_inverse=True)[1]
         points = self.points[is_given] - self.points[is_given].mean(axis=0)
         sizes = np.bincount(codes)
@@ -59,7 +62,7 @@ class Layout:
 
 
 def shared_quantities(values: Floats, spread: Floats) -> tuple[Floats, list[str]]:
-    """Those that every cell has and that vary, centred and weighed, with their titles."""
+    """Centre and weigh the quantities that every cell has and that vary, and give their titles."""
     usable = np.flatnonzero(np.ptp(values, axis=0) > 1e-6 * spread)
     weighed = (values / spread * np.sqrt(WEIGHTS))[:, usable]
     return weighed - weighed.mean(axis=0), [TITLES[KEYS[i]] for i in usable]
@@ -68,7 +71,7 @@ def shared_quantities(values: Floats, spread: Floats) -> tuple[Floats, list[str]
 def followers(
     quantities: Floats, titles: list[str], along: Floats
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The two quantities that rise most closely with a coordinate, and the two that fall."""
+    """Name the two quantities that rise most closely with a coordinate, and the two that fall."""
     along = along - along.mean()
     lengths = np.linalg.norm(quantities, axis=0) * np.linalg.norm(along)
     correlation = along @ quantities / np.maximum(lengths, 1e-12)
@@ -80,7 +83,7 @@ def followers(
 
 
 def unusualness(values: Floats, spread: Floats) -> Floats:
-    """Each cell's mean distance to its five nearest, over the median of that among all."""
+    """Divide each cell's mean distance to its five nearest by the median of all cells."""
     found = nearest(values, values, spread, _N_NEIGHBOURS, np.arange(len(values)))
     gaps = np.array([own.mean() for _, own in found])
     return np.asarray(gaps / (np.median(gaps) or gaps.mean()))

@@ -33,13 +33,19 @@ _ONLY_INCOMPLETE = {"no_soma", "no_dendrites"}
 
 
 def unsound(error_flags: Collection[str], to_draw: bool = False) -> str | None:
-    """The flag that keeps a cell out of means and figures: its measures are not its own."""
+    """Find the flag that keeps a cell out of means and figures.
+
+    With such a flag, the measures are not the cell's own.
+    """
     return next((x for x in error_flags if not (to_draw and x in _ONLY_INCOMPLETE)), None)
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`numbers` and `texts` go by `column_key`, and leave out what is not known."""
+    """What statistics need of one cell.
+
+    `numbers` and `texts` go by `column_key`, and leave out what is not known.
+    """
 
     name: str
     numbers: Mapping[str, float] = field(default_factory=dict)
@@ -88,7 +94,10 @@ class Cell:
 
 
 def cells_from(results: Any) -> list[Cell]:
-    """From a list of results, a DataFrame, or what `classify`, `measure` or a job wrote."""
+    """Read the cells from results.
+
+    These may be a list, a DataFrame, or what `classify`, `measure` or a job wrote.
+    """
     if isinstance(results, list | tuple) and all(isinstance(r, Outcome) for r in results):
         return [Cell.of(result) for result in results]
     if isinstance(results, str | os.PathLike) and (path := Path(results)).is_file():
@@ -101,8 +110,10 @@ def cells_from(results: Any) -> list[Cell]:
 
 
 def _of_orders(rows: Iterable[Cell]) -> list[Cell]:
-    """One cell from all its rows. Where its part stops short of an order, it has no branches
-    there, and no mean."""
+    """Gather each cell from its rows by branch order.
+
+    Where a part stops short of an order, it has no branches there, and no mean.
+    """
     cells = dict[str, Cell]()
     measured = dict[str, dict[str, float]]()
     summed = set[str]()

@@ -27,7 +27,10 @@ def described_columns(design: Design) -> list[str]:
 
 
 def describe(design: Design, group: str, name: str) -> str:
-    """Each donor counts once for each value that they have. What is no number stays as text."""
+    """Sum up a covariate in one group.
+
+    Each donor counts once for each value that they have. What is no number stays as text.
+    """
     column = design.sheet.column(name)
     rows = {(m.donor, column.categories[m.row]): m.row for m in design.compared(group)}.values()
     values = column.numbers.values if column.holds_numbers else np.full(len(design.sheet), np.nan)
@@ -56,8 +59,11 @@ def cautions(design: Design) -> list[str]:
 
 
 def to_adjust_for(design: Design) -> tuple[Floats, dict[str, str]]:
-    """By row of the sheet, a column for each number and each category, NaN where not known; and
-    how each covariate was taken."""
+    """Turn the covariates into columns, and say how each was taken.
+
+    There is a row for each of the sheet's, and a column for each number and each category. What is
+    not known is NaN.
+    """
     sheet = design.sheet
     members = [m for group in design.groups.values() for m in group]
     frame = sheet.typed([name for name in design.plan.adjust if name in sheet])

@@ -25,7 +25,7 @@ UNTOUCHED_BY = {"cut_apical": "basal", "cut_basal": "apical"}
 
 
 class SharedDonorsError(ReadError):
-    """Groups that may or may not be paired."""
+    """The refusal of groups that share donors, and so may or may not be paired."""
 
 
 class Plan(Record):
@@ -61,7 +61,10 @@ class Grouping:
 
     @classmethod
     def of(cls, sheet: Any, **plan: Any) -> Self:
-        """`sheet` is a DataFrame or a file, and the keywords are the fields of `Plan`."""
+        """Make a grouping of a sheet, which is a DataFrame or a file.
+
+        The keywords are the fields of `Plan`.
+        """
         try:
             grouping = cls(sheet_from(sheet, METADATA), Plan(**plan))
         except ValidationError as error:
@@ -88,7 +91,7 @@ class Grouping:
         return column_key(self.plan.by) == "label"
 
     def join(self, names: Sequence[str]) -> list[int | None]:
-        """For each row of the sheet, the place of its cell among the names."""
+        """Find the place among the names of each row's cell."""
         sheet = self.sheet
         index = NameIndex(names)
         row_of = dict[int, int]()
@@ -105,7 +108,7 @@ class Grouping:
         return [place_of.get(row) for row in range(len(sheet))]
 
     def relabelled(self, cells: Iterable[Cell]) -> list[Cell]:
-        """The cells, with any labels that the sheet gives them."""
+        """Give the cells any labels that the sheet has for them."""
         cells = list(cells)
         if "reviewed_label" in self.sheet:
             places = self.join([cell.name for cell in cells])
@@ -131,7 +134,7 @@ class Member:
     exclusions: tuple[str, ...]
 
     def counts_in(self, part: str = "") -> bool:
-        """Whether its measures of a part, such as "basal", may be compared."""
+        """Tell whether the cell's measures of a part, such as "basal", may be compared."""
         return all(part and UNTOUCHED_BY.get(cause) == part for cause in self.exclusions)
 
 
@@ -178,14 +181,17 @@ class Design:
         return [member for group in self.groups for member in self.compared(group)]
 
     def donors(self, group: str) -> set[str]:
-        """Those with a cell that counts in any measure."""
+        """Find a group's donors who have a cell that counts in any measure."""
         return {m.donor for part in UNTOUCHED_BY.values() for m in self.compared(group, part)}
 
     def left_out(self, group: str) -> Counter[str]:
         return Counter(member.exclusions[0] for member in self.groups[group] if member.exclusions)
 
     def check_donors(self) -> None:
-        """Whether donors are paired is never guessed from their names."""
+        """Check that the donors fit the plan.
+
+        Whether they are paired is never guessed from their names.
+        """
         pairs = {(a, b): self.donors(a) & self.donors(b) for a, b in combinations(self.groups, 2)}
         shared = {pair: donors for pair, donors in pairs.items() if donors}
         if shared and not self.plan.paired:

@@ -44,7 +44,7 @@ def difference(
     largest: float = np.inf,
     is_share: bool = False,
 ) -> Outcome:
-    """Welch's or the paired t-test; with covariates, the same as a linear model.
+    """Test a difference by Welch's or the paired t-test, or with covariates by a linear model.
 
     A paired test takes the donors that are in both. No interval passes ± `largest`.
     Shares vary less near 0 and 1, so their linear model has robust errors.
@@ -115,7 +115,10 @@ def difference(
 
 
 def _with_independent(base: Floats, covariates: Floats) -> Floats | None:
-    """The design with each covariate that adds something. None if they explain the group."""
+    """Add to the design each covariate that adds something.
+
+    Return None if they explain the group.
+    """
     design = base
     rank = np.linalg.matrix_rank
     for column in covariates.round(9).T:
@@ -125,5 +128,5 @@ def _with_independent(base: Floats, covariates: Floats) -> Floats | None:
 
 
 def _unbiased(cohens_d: float, df: float) -> float | None:
-    """Hedges' exact correction, which needs two degrees of freedom."""
+    """Apply Hedges' exact correction, which needs two degrees of freedom."""
     return float(cohens_d * special.poch((df - 1) / 2, 0.5) / np.sqrt(df / 2)) if df > 1 else None

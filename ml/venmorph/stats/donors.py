@@ -25,7 +25,7 @@ class Estimate(Record):
 def mean_of_donors(
     values: Sequence[float], possible: tuple[float, float] = (-np.inf, np.inf)
 ) -> Estimate:
-    """Student's interval on one value for each donor, cut off at what is possible."""
+    """Average one value for each donor, with Student's interval cut off at what is possible."""
     if len(values) < 2:
         return Estimate(mean=values[0] if values else None)
     low, high = np.clip(student_interval(np.array(values)), *possible)
@@ -33,7 +33,7 @@ def mean_of_donors(
 
 
 def student_interval(values: Floats) -> tuple[Floats, Floats]:
-    """The 95 % interval of the mean along the first axis. NaN for a single value."""
+    """Find the 95 % interval of the mean along the first axis. It is NaN for a single value."""
     if len(values) < 2:
         return values[0] * np.nan, values[0] * np.nan
     low, high = DescrStatsW(values).tconfint_mean(ERROR_RATE)
@@ -41,7 +41,7 @@ def student_interval(values: Floats) -> tuple[Floats, Floats]:
 
 
 def share_of_donors(shares: Sequence[float], n_cells: Sequence[int]) -> Estimate:
-    """Korn and Graubard's interval for a share in a clustered sample.
+    """Estimate a share in a clustered sample, with Korn and Graubard's interval.
 
     It is Clopper and Pearson's at an effective number of cells: as many as the donors' spread
     implies but no more than there are, and fewer again by how few donors show that spread.

@@ -176,12 +176,16 @@ def _possible(key: str) -> tuple[float, float]:
 
 
 def _part_of(key: str) -> str:
-    """The one part of a cell that a measure is of, if there is one."""
+    """Name the one part of a cell that a measure is of, if there is one."""
     return "" if key.startswith("apical_basal_") else key.partition("_")[0]
 
 
 def value_of(cell: Cell, key: str) -> float | None:
-    """None where the cell has no such measure, or its diameters were not all measured."""
+    """Look up a cell's measure.
+
+    It is None where the cell has no such measure, or where it rests on diameters that were not all
+    measured.
+    """
     if key == SHARE:
         return float(cell.label == VON_ECONOMO)
     return None if _rests_on_radii(key) and "missing_radii" in cell.flags else cell.numbers.get(key)
@@ -193,7 +197,7 @@ def _rests_on_radii(key: str) -> bool:
 
 
 def _donors(members: list[Member], key: str, adjusting: Floats) -> dict[str, Donor]:
-    """Only cells that have the measure and every covariate count."""
+    """Average each donor's cells. Only cells that have the measure and every covariate count."""
     cells = defaultdict(list)
     for m in members:
         value = value_of(m.cell, key)

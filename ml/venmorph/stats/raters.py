@@ -8,14 +8,17 @@ from venmorph.stats.donors import Estimate, wilson
 
 
 def cohen_kappa(first: Sequence[str], second: Sequence[str]) -> Estimate:
-    """Two raters on the same items."""
+    """Measure the agreement of two raters on the same items."""
     by_chance = sum(n * second.count(label) for label, n in Counter(first).items())
     agreed = [float(a == b) for a, b in zip(first, second, strict=True)]
     return _kappa(agreed, by_chance / len(first) ** 2)
 
 
 def fleiss_kappa(items: Sequence[Sequence[str]]) -> Estimate:
-    """Any number of raters. Each item lists its ratings; those with under two are left out."""
+    """Measure the agreement of any number of raters.
+
+    Each item lists its ratings, and those with under two are left out.
+    """
     rated = [item for item in items if len(item) >= 2]
     totals = Counter(label for item in rated for label in item)
     agreed = [
@@ -26,7 +29,7 @@ def fleiss_kappa(items: Sequence[Sequence[str]]) -> Estimate:
 
 
 def _kappa(agreed: Sequence[float], by_chance: float) -> Estimate:
-    """Empty where chance alone would make all agree.
+    """Turn an agreement into kappa. The estimate is empty where chance alone would make all agree.
 
     The interval is Wilson's for the agreement, on kappa's scale. The usual ones shrink to a point
     when the raters agree on every one of a few cells.

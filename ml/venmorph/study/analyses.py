@@ -19,7 +19,7 @@ _MIN_CELLS_IN_CLASS = 10
 def read_study(
     path: Path, cells: Path | None, experts: Path | None
 ) -> tuple[StudyTable, Sheet | None]:
-    """The table, and the experts' ranking that is named or lies beside it."""
+    """Read the table, and the experts' ranking that is named or lies beside it."""
     table = StudyTable.read(path, cells)
     labels, counts = np.unique(table.labels, return_counts=True)
     if set(labels) != {VON_ECONOMO, PYRAMIDAL} or counts.min() < _MIN_CELLS_IN_CLASS:

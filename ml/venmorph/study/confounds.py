@@ -18,7 +18,10 @@ MAX_REPEATS = 10
 
 
 def lab_confounds(table: StudyTable, is_ven: Mask, n_repeats: int, seed: int) -> dict[str, Any]:
-    """Every test trains on balanced subsamples, as the study does."""
+    """Test how much of the accuracy comes from the labs.
+
+    Every test trains on balanced subsamples, as the study does.
+    """
     labs = table.archives
     leading, tracing = (
         variables.matrix(table, v) for v in (variables.LEADING, variables.TRACING_ONLY)

@@ -25,7 +25,10 @@ _MASKS = {"whole": [1, 1, 1], "soma_masked": [0, 1, 1], "dendrites_masked": [1, 
 def network_analysis(
     cells: LabelledCells, recipe: Recipe, fold_counts: list[int]
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
-    """Accuracy by view, fold count and mask; and Grad-CAM of cells that the network never saw."""
+    """Measure the network's accuracy by view, fold count and mask.
+
+    Also draw Grad-CAM of cells that it never saw.
+    """
     classes, truth = np.unique(cells.labels, return_inverse=True)
     masks = np.array(list(_MASKS.values()))[:, None, :, None, None]
     drawings = [seen.prepared.drawings(VIEWS) for seen in cells.seen or ()]
@@ -63,7 +66,7 @@ def network_analysis(
 
 
 def grad_cam(network: Network, picture: Pictures, class_index: int) -> Floats:
-    """pytorch-grad-cam's map at the last convolution, after its batch norm, ReLU and gate."""
+    """Take pytorch-grad-cam's map at the last convolution, after its batch norm, ReLU and gate."""
     ink = torch.from_numpy(picture)[None, None] / 255
     with GradCAM(network, [network.gate]) as explainer:
         heat: Floats = explainer(ink, [ClassifierOutputTarget(class_index)])[0]

@@ -40,14 +40,14 @@ class Repeat:
 
 
 def balanced_sample(is_ven: Mask, allowed: Mask, rng: Generator) -> Ints:
-    """Up to 50 cells of each class, as many of one as of the other."""
+    """Draw up to 50 cells of each class, as many of one as of the other."""
     classes = [np.flatnonzero(allowed & (is_ven == wanted)) for wanted in (False, True)]
     size = min(CLASS_SIZE, *(len(members) - 1 for members in classes))
     return np.concatenate([rng.choice(members, size, replace=False) for members in classes])
 
 
 def called_ven(features: Floats, is_ven: Mask, train: Ints, test: Ints | Mask, seed: int) -> Mask:
-    """By model and tested cell."""
+    """Fit each model, and say which tested cells it calls a VEN."""
     fitted = (model(seed).fit(features[train], is_ven[train]) for model in TABLE_MODELS.values())
     return np.array([model.predict(features[test]) for model in fitted])
 

@@ -78,7 +78,10 @@ def _importance(ranks: Floats) -> Summary:
 
 
 def _missed(table: StudyTable, is_ven: Mask, n_models_wrong: Floats) -> Summary:
-    """A model gets a cell wrong if it does so in more than half of the times that it is tested."""
+    """Describe the cells that the models get wrong.
+
+    A model gets a cell wrong if it does so in more than half of the times that it is tested.
+    """
     is_missed = n_models_wrong >= MISSED_BY
     values = variables.matrix(table, variables.ALL)
     by_class = {}
@@ -109,7 +112,11 @@ def _missed(table: StudyTable, is_ven: Mask, n_models_wrong: Floats) -> Summary:
 
 
 def agreement_with_experts(mean_rank: dict[str, float], experts: Sheet) -> Summary:
-    """The sheet has `variables` and `order`, 1 the most important; perhaps `rater` and `driven`."""
+    """Compare the models' ranking of variables with the experts'.
+
+    The sheet has `variables` and `order`, where 1 is the most important, and perhaps `rater` and
+    `driven`.
+    """
     known = {column_key(name): name for name in mean_rank}
     known |= {column_key(a): b for a, b in variables.SYNONYMS.items() if b in mean_rank}
     driven = experts.text("driven") if "driven" in experts else ["human"] * len(experts)

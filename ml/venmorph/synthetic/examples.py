@@ -11,7 +11,7 @@ FOLDER = Path(__file__).parents[1] / "examples"
 
 
 def example_cells() -> dict[str, Neuron]:
-    """The seeds are chosen for cells that are easy to read."""
+    """Grow the example cells. The seeds are chosen for cells that are easy to read."""
     pyramidal = grow("pyramidal", 9)
     return {
         "synthetic_ven.swc": grow("ven_many_stems", 39),

@@ -15,7 +15,7 @@ from venmorph.synthetic.parts import (
 
 
 def ven_few_stems(rng: Generator) -> Cell:
-    """The spindle form: two or three stems and few branches, with or without a brush."""
+    """Grow a spindle VEN, with two or three stems, few branches, and perhaps a brush."""
     cell = _spindle_soma(rng, rng.uniform(7.5, 19))
     cell.tip_diameter = rng.uniform(0.6, 1.9)
     calibre, richness = log_uniform(rng, 3.3, 10), log_uniform(rng, 0.15, 4)
@@ -34,7 +34,7 @@ def ven_few_stems(rng: Generator) -> Cell:
 
 
 def ven_many_stems(rng: Generator) -> Cell:
-    """The classical form: a large soma, 4 to 13 stems, and a long basal stem with a brush."""
+    """Grow a classical VEN: a large soma, 4 to 13 stems, and a long basal stem with a brush."""
     cell = _spindle_soma(rng, rng.uniform(11.5, 21.5))
     calibre = log_uniform(rng, 4.5, 10)
     grow_apical(cell, calibre, log_uniform(rng, 170, 950), n_obliques=int(rng.integers(2, 11)))
@@ -45,27 +45,30 @@ def ven_many_stems(rng: Generator) -> Cell:
 
 
 def pyramidal(rng: Generator) -> Cell:
-    """One thick apical stem and a skirt of thinner basal stems."""
+    """Grow a cell with one thick apical stem and a skirt of thinner basal stems."""
     return _pyramidal(rng, apical_length=log_uniform(rng, 150, 900))
 
 
 def pyramidal_cut_apical(rng: Generator) -> Cell:
-    """A pyramidal cell whose apical dendrite is only a stub."""
+    """Grow a pyramidal cell whose apical dendrite is only a stub."""
     return _pyramidal(rng, apical_length=rng.uniform(15, 110))
 
 
 def pyramidal_thick_basal(rng: Generator) -> Cell:
-    """A pyramidal cell with one thick basal stem, which unlike a VEN's soon breaks up."""
+    """Grow a pyramidal cell with one thick basal stem, which unlike a VEN's soon breaks up."""
     return _pyramidal(rng, apical_length=log_uniform(rng, 100, 800), has_thick_basal=True)
 
 
 def pyramidal_few_stems(rng: Generator) -> Cell:
-    """A pyramidal cell of which only the apical and one basal stem took the stain."""
+    """Grow a pyramidal cell of which only the apical and one basal stem took the stain."""
     return _pyramidal(rng, apical_length=log_uniform(rng, 150, 900), n_stems=1)
 
 
 def modified_pyramidal(rng: Generator) -> Cell:
-    """Two opposite stems, but a soma set off from them, no brush, and an axon at the soma."""
+    """Grow a cell with two opposite stems, but no brush.
+
+    Its soma is set off from the stems, and gives off the axon.
+    """
     cell = Cell(rng, rng.uniform(8, 16), rng.uniform(1.4, 2.8), pole_width=0.15)
     calibre = log_uniform(rng, 3, 7)
     grow_apical(cell, calibre, log_uniform(rng, 180, 700), n_obliques=int(rng.integers(1, 9)))
@@ -77,7 +80,7 @@ def modified_pyramidal(rng: Generator) -> Cell:
 
 
 def fork(rng: Generator) -> Cell:
-    """Two thick apical stems, over a basal stem that may be just like a VEN's."""
+    """Grow two thick apical stems, over a basal stem that may be just like a VEN's."""
     cell = Cell(rng, rng.uniform(9, 18), rng.uniform(1.5, 3.2), pole_width=0.4)
     calibre = log_uniform(rng, 3.5, 8)
     one = cell.turned(UP, 18, 40)
@@ -95,7 +98,7 @@ def fork(rng: Generator) -> Cell:
 
 
 def bipolar_interneuron(rng: Generator) -> Cell:
-    """Two opposite stems as in a VEN, but thin, on a smaller soma, and mostly tufted."""
+    """Grow two opposite stems as in a VEN, but thin, on a smaller soma, and mostly tufted."""
     cell = Cell(rng, rng.uniform(4.5, 12), rng.uniform(1.3, 2.6), pole_width=0.2)
     cell.tip_diameter = rng.uniform(0.3, 0.9)
     for pole in (UP, -UP):
@@ -112,7 +115,7 @@ def bipolar_interneuron(rng: Generator) -> Cell:
 
 
 def multipolar(rng: Generator) -> Cell:
-    """A stellate cell or an interneuron: stems of like calibre in every direction."""
+    """Grow a stellate cell or an interneuron, with stems of like calibre in every direction."""
     cell = Cell(rng, log_uniform(rng, 5, 20), rng.uniform(1.0, 1.6), pole_width=0.15)
     calibre, richness = log_uniform(rng, 1.2, 8), log_uniform(rng, 0.4, 9)
     reach = rng.uniform(100, 350)

@@ -32,7 +32,7 @@ class Donor:
 
     @classmethod
     def of(cls, tree: Neuron) -> Self | None:
-        """None unless the dendritic tree has one long apical dendrite and a skirt."""
+        """Take a tree's stems for grafting, if it has one long apical dendrite and a skirt."""
         stems = stems_of(tree)
         apical = [stem for stem in stems if stem.is_typed_apical]
         basal = [s for s in stems if not s.is_typed_apical and s.reach_um >= _MIN_BASAL_UM]
@@ -41,7 +41,7 @@ class Donor:
 
 
 def graft(donors: Sequence[Donor], is_bipolar: bool, rng: Generator) -> Neuron:
-    """A real apical trunk over a real skirt. A bipolar cell has a second trunk opposite."""
+    """Set a real apical trunk over a real skirt. A bipolar cell gets a second trunk opposite."""
     first, second, of_skirt = (donors[i] for i in rng.integers(len(donors), size=3))
     cell = _Graft(rng, rng.uniform(6, 18))
     calibre, reach = log_uniform(rng, 2, 8), log_uniform(rng, 220, 1600)
@@ -91,7 +91,7 @@ class _Graft:
     def attach_with_brush(
         self, donor: Donor, heading: Floats, reach: float, calibre: float
     ) -> None:
-        """The first part of an apical trunk, with basal stems at its end."""
+        """Attach the first part of an apical trunk, with basal stems at its end."""
         rng = self.rng
         stem = donor.apical
         length = reach * rng.uniform(0.3, 0.6)

@@ -14,7 +14,7 @@ UP = np.array([0.0, 1.0, 0.0])
 
 
 def turned(rng: np.random.Generator, heading: Floats, low_deg: float, high_deg: float) -> Floats:
-    """A direction at a random angle to a heading, to a random side."""
+    """Turn a heading by a random angle, to a random side."""
     side = rng.normal(size=3)
     side -= side @ heading * heading
     angle = np.radians(rng.uniform(low_deg, high_deg))

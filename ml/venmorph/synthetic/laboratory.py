@@ -73,7 +73,7 @@ def cut_to_a_section(neuron: Neuron, thickness: float, rng: Generator) -> Neuron
 
 
 def _stain(neuron: Neuron, rng: Generator) -> Neuron:
-    """Poor impregnation loses thin dendrites at random places."""
+    """Lose thin dendrites at random places, as poor impregnation does."""
     if rng.random() < 0.6:
         return neuron
     is_thin = neuron.is_dendrite & (neuron.radius < 0.8)
@@ -82,7 +82,10 @@ def _stain(neuron: Neuron, rng: Generator) -> Neuron:
 
 
 def _follow_by_hand(neuron: Neuron, rng: Generator) -> Neuron:
-    """Dendrites kink in fixed tissue, a hand wobbles, and the focus knob wobbles and slips."""
+    """Add the noise of tracing.
+
+    Dendrites kink in fixed tissue, a hand wobbles, and the focus knob wobbles and slips.
+    """
     shape = neuron.xyz.shape
     slips = rng.normal(0, rng.uniform(0.05, 0.7), shape)
     if rng.random() < 0.25:
@@ -97,7 +100,10 @@ def _follow_by_hand(neuron: Neuron, rng: Generator) -> Neuron:
 
 
 def _measure_diameters(neuron: Neuron, rng: Generator) -> Neuron:
-    """Each lab has its bias and its thinnest line. Some set a width only now and then."""
+    """Measure the diameters as a lab would.
+
+    Each lab has its bias and its thinnest line. Some set a width only now and then.
+    """
     diameter: Floats = 2 * neuron.radius * np.exp(rng.normal(0, 0.17))
     habit = rng.random()
     if habit < 0.35:
@@ -112,12 +118,15 @@ def _measure_diameters(neuron: Neuron, rng: Generator) -> Neuron:
 
 
 def with_one_radius(neuron: Neuron) -> Neuron:
-    """As a tracer leaves a cell who sets no widths."""
+    """Give all neurites one radius, as a tracer does who sets no widths."""
     return replace(neuron, radius=np.where(neuron.is_neurite, 0.5, neuron.radius))
 
 
 def as_traced_by_machine(neuron: Neuron, rng: Generator) -> Neuron:
-    """A skeleton: its radii are noise, its soma is a node, and no stem is typed as apical."""
+    """Reduce a cell to a skeleton.
+
+    Its radii are noise, its soma is a node, and no stem is typed as apical.
+    """
     radius = np.clip(0.7 * rng.lognormal(0, rng.uniform(0.3, 0.9), len(neuron)), 0.02, 3)
     radius[0] = rng.uniform(0, 8)
     axon_starts = np.flatnonzero(neuron.is_axon & ~neuron.is_axon[neuron.parent])

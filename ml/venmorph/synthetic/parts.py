@@ -15,7 +15,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 def grow_trunk(
     cell: Cell, heading: Floats, length: float, calibre: float, kind: Kind, lasting: float
 ) -> Twig:
-    """A thick stem that keeps a share, `lasting`, of its calibre in the end."""
+    """Grow a thick stem that keeps a share, `lasting`, of its calibre in the end."""
     diameters = calibre, max(calibre * lasting, cell.tip_diameter)
     taper = log_uniform(cell.rng, 45, 220)
     bud = cell.on_soma(heading)

@@ -10,7 +10,7 @@ from venmorph.synthetic.parts import grow_trunk, log_uniform
 
 
 def ven_whole_long(rng: Generator) -> Cell:
-    """Two long opposite trunks, and between them anything from no skirt to a dense one."""
+    """Grow two long opposite trunks, and between them anything from no skirt to a dense one."""
     cell = _whole(rng, rng.uniform(9, 17), rng.uniform(1.8, 4), pole_width=0.4)
     basal = _two_long_trunks(cell, log_uniform(rng, 3, 8), log_uniform(rng, 450, 1600))
     cell.axon(basal.at(rng.uniform(40, 220)))
@@ -18,7 +18,7 @@ def ven_whole_long(rng: Generator) -> Cell:
 
 
 def ven_whole_short(rng: Generator) -> Cell:
-    """A basal trunk that soon divides, into branches that go on far beyond any other stem."""
+    """Grow a VEN whose basal trunk soon divides, into branches that outreach all other stems."""
     cell = _whole(rng, rng.uniform(9, 17), rng.uniform(1.8, 4), pole_width=0.4)
     calibre = log_uniform(rng, 3, 8)
     reach = rng.uniform(280, 750)
@@ -39,7 +39,7 @@ def ven_whole_short(rng: Generator) -> Cell:
 
 
 def modified_pyramidal_whole(rng: Generator) -> Cell:
-    """The same two trunks as a VEN's, on a round soma that gives off the axon."""
+    """Grow the same two trunks as a VEN's, on a round soma that gives off the axon."""
     cell = _whole(rng, rng.uniform(5.5, 12), rng.uniform(1.1, 2), pole_width=0.15)
     _two_long_trunks(cell, log_uniform(rng, 1.3, 4), log_uniform(rng, 350, 1200))
     cell.axon(cell.on_soma(cell.turned(-UP, 20, 90)))
@@ -47,7 +47,7 @@ def modified_pyramidal_whole(rng: Generator) -> Cell:
 
 
 def pyramidal_whole(rng: Generator) -> Cell:
-    """One long trunk, and a skirt in which no stem goes much further than the others."""
+    """Grow one long trunk, and a skirt in which no stem goes much further than the others."""
     cell = _whole(rng, rng.uniform(6, 17), rng.uniform(1.0, 2.0), pole_width=0.2)
     calibre, length = log_uniform(rng, 2, 8), log_uniform(rng, 300, 1700)
     _long_trunk(cell, cell.turned(UP, 0, 10), length, calibre, Kind.APICAL)
@@ -79,7 +79,7 @@ def _two_long_trunks(cell: Cell, calibre: float, apical_length: float) -> Twig:
 
 
 def _long_trunk(cell: Cell, heading: Floats, length: float, calibre: float, kind: Kind) -> Twig:
-    """A trunk with obliques near the soma and fewer further out. It may end in a tuft."""
+    """Grow a trunk with obliques near the soma and fewer further out. It may end in a tuft."""
     rng = cell.rng
     divides_at = length * (rng.uniform(0.3, 0.88) if rng.random() < 0.6 else 1)
     trunk = grow_trunk(cell, heading, divides_at, calibre, kind, rng.uniform(0.2, 0.5))

@@ -42,7 +42,10 @@ class Lessons:
 
     @classmethod
     def of_real(cls, cell: RealCell, seed: int) -> Self:
-        """With no apical type, a pyramidal cell's is taken to be its furthest-reaching stem."""
+        """Make the lessons of a real cell.
+
+        With no apical type, a pyramidal cell's apical is taken to be its furthest-reaching stem.
+        """
         tree = cell.neuron.dendritic_tree
         is_pyramidal = cell.kind == PYRAMIDAL
         if is_pyramidal and not apical_stem(stems := stems_of(tree)):
@@ -53,7 +56,10 @@ class Lessons:
 
     @classmethod
     def of_grown(cls, specimen: Specimen) -> Self:
-        """Few real cells are as sparse as a Golgi cell, or both large and bipolar."""
+        """Make the lessons of a grown cell.
+
+        Few real cells are as sparse as a Golgi cell, or both large and bipolar.
+        """
         tree = grow(specimen.cell_type, specimen.seed).dendritic_tree
         is_pyramidal = GROWN_TYPES[specimen.cell_type].label != OTHER
         if is_pyramidal and specimen.form == BIPOLAR:
@@ -87,19 +93,25 @@ def without_its_apical(neuron: Neuron) -> Neuron:
 
 
 def fit_smooth_model(examples: Iterable[Examples]) -> TableModel:
-    """A kernel's score is smooth, so that tracing a cell again hardly moves it."""
+    """Fit a support vector machine.
+
+    A kernel's score is smooth, so that tracing a cell again hardly moves it.
+    """
     rows, classes = map(np.concatenate, zip(*examples, strict=True))
     model: TableModel = Svm().fit(rows, classes).model_
     return model
 
 
 def _versions(tree: Neuron, rng: Generator) -> list[Neuron]:
-    """The cell as it is, at another size, and at a third size with no diameters."""
+    """List the cell as it is, at another size, and at a third size with no diameters."""
     return [tree, rescaled(tree, rng), with_one_radius(rescaled(tree, rng))]
 
 
 def _cut_short(tree: Neuron, rng: Generator) -> Iterator[Neuron]:
-    """Each cut with diameters and without. Some tracers leave the obliques off a stub."""
+    """Cut the apical dendrite short, both with diameters and without.
+
+    Some tracers leave the obliques off a stub.
+    """
     for low, high in _CUTS_UM:
         for version in _versions(tree, rng)[1:]:
             is_lost = version.radial_distance > rng.uniform(low, high)
@@ -109,7 +121,7 @@ def _cut_short(tree: Neuron, rng: Generator) -> Iterator[Neuron]:
 
 
 def _stem_examples(cell: PreparedCell, is_pyramidal: bool, rng: Generator) -> Examples:
-    """The apical stem, the longest other one, and a few more."""
+    """Take the apical stem, the longest other one, and a few more as examples."""
     is_apical = np.array([is_pyramidal and stem.is_typed_apical for stem in cell.stems])
     others = np.flatnonzero(~is_apical)
     others = others[np.argsort([-cell.stems[i].reach_um for i in others], kind="stable")]

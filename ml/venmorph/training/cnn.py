@@ -101,7 +101,7 @@ def _batches(n_cells: int, recipe: Recipe) -> list[Ints]:
 
 
 def _flipped(images: Tensor) -> Tensor:
-    """Batches are shuffled, so flipping by position in the batch is flipping at random.
+    """Flip every second image. Batches are shuffled, so that is flipping at random.
 
     Only left and right are exchanged, since the heavier pole is always drawn upwards.
     """
@@ -110,7 +110,10 @@ def _flipped(images: Tensor) -> Tensor:
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
-    """A processor without it emulates bfloat16, many times slower than float32."""
+    """Tell whether the device has bfloat16.
+
+    A processor without it emulates it, many times slower than float32.
+    """
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu._is_avx512_bf16_supported())

@@ -25,7 +25,7 @@ def from_forest(forest: Any) -> TreeSum:
 
 
 def from_xgboost(booster: Any) -> TreeSum:
-    """The booster must start from a base score of 0.5."""
+    """Convert a booster, which must start from a base score of 0.5."""
     stored = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
     trees = [
         Tree(
@@ -79,7 +79,7 @@ def from_bart(model: Any, rows: Floats) -> TreeSum:
 
 
 def from_earth(model: Any) -> HingeSum:
-    """The terms that pruning kept, with no weights yet."""
+    """Convert the terms that pruning kept, with no weights yet."""
     terms = [term for term in model.basis_ if not term.is_pruned() and term.degree() > 0]
     return HingeSum(
         feature=np.array([term.get_variable() for term in terms], int),

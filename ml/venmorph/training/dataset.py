@@ -66,7 +66,7 @@ class LabelledCells:
 
     @cached_property
     def rows(self) -> Floats:
-        """A column for each of `keys`."""
+        """The cells' features, with a column for each of `keys`."""
         if self.seen is None:
             return self.features[:, [list(ROW_FEATURES).index(key) for key in self.keys]]
         return np.array([cell.prepared.row(self.keys) for cell in self.seen])
@@ -138,7 +138,10 @@ def load_cells(
 
 
 def _to_train_on(cells: LabelledCells, names: Sequence[str]) -> LabelledCells:
-    """Where few cells lack diameters, those are left out. Where many do, the diameters are."""
+    """Choose the features and the cells to train on.
+
+    Where few cells lack diameters, those cells are left out. Where many do, the diameters are.
+    """
     keys = chosen_features(names or ["study" if cells.seen is None else "all"])
     if cells.seen is None and not set(keys) <= set(ROW_FEATURES):
         raise VenmorphError("A table has only the study's ten features. Give the cells' files.")
@@ -156,7 +159,7 @@ def _to_train_on(cells: LabelledCells, names: Sequence[str]) -> LabelledCells:
 
 
 def of_table(table: StudyTable) -> LabelledCells:
-    """The rows of sound topology."""
+    """Take the rows of a table whose topology is sound."""
     groups = {"lab": table.archives} if (table.archives != "").any() else {}
     cells = LabelledCells(table.names, table.labels, features_of_rows(table.columns), groups, None)
     if table.is_sound.all():
@@ -220,12 +223,12 @@ def _of_files(
 
 
 def are_same(rows: Floats, row: Floats) -> Mask:
-    """Which rows of features are those of one cell, however it was renamed, moved or renumbered."""
+    """Mark the rows that are of one cell, however it was renamed, moved or renumbered."""
     return np.asarray((np.abs(rows - row) <= 1e-4 * np.abs(row)).all(axis=1))
 
 
 def _without_duplicates(cells: LabelledCells, problems: list[str]) -> LabelledCells:
-    """A copy of a cell would sit on both sides of a fold."""
+    """Drop the copies of a cell, which would sit on both sides of a fold."""
     about = np.column_stack([cells.labels, *cells.groups.values()])
     copies: dict[int, int] = {}
     for i in range(1, len(cells)):

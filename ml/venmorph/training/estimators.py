@@ -203,7 +203,10 @@ TABLE_TITLES = {key: model.title for key, model in TABLE_MODELS.items()}
 
 
 def _leaf_size(rows: Floats) -> int:
-    """One in a hundred rows, so that no leaf is just the copies of one oversampled cell."""
+    """Choose the smallest leaf.
+
+    It is one in a hundred rows, so that no leaf is just the copies of one oversampled cell.
+    """
     return max(len(rows) // 100, 2)
 
 

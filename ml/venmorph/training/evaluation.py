@@ -44,7 +44,10 @@ class Evaluation(Record):
 def cross_validate(
     cells: LabelledCells, n_folds: int, seed: int, group_by: str | None, plan: NetworkPlan | None
 ) -> Evaluation:
-    """No lab or donor is on both sides of a fold, wherever groups are given."""
+    """Cross-validate the models.
+
+    Wherever groups are given, no lab or donor is on both sides of a fold.
+    """
     grouped = with_groups(cells, group_by)
     if grouped.groups:
         folds = folds_of(cells.labels, n_folds, seed, grouped.main_groups)
@@ -129,7 +132,10 @@ def _unseen(cells: LabelledCells, models: Models) -> tuple[LabelledCells, list[s
 def _decide(
     cells: LabelledCells, rules: Sequence[Rule], votes: dict[str, Floats]
 ) -> list[Decision]:
-    """From votes on classes. A row of a table is taken to have an apical dendrite."""
+    """Decide each cell from the votes on classes.
+
+    A row of a table is taken to have an apical dendrite.
+    """
     decisions = []
     for i, rule in enumerate(rules):
         seen = cells.seen[i] if cells.seen else None
@@ -143,7 +149,7 @@ def _decide(
 
 
 def label_from_group(labels: Names, groups: Names) -> float:
-    """The balanced accuracy of the best rule that knows only each cell's group."""
+    """Find the balanced accuracy of the best rule that knows only each cell's group."""
     counts = contingency_matrix(groups, labels)
     return float((counts / counts.sum(axis=0)).max(axis=1).sum() / counts.shape[1])
 

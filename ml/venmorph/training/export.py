@@ -11,7 +11,10 @@ from venmorph.training.network import Network
 
 
 def to_onnx(network: Network) -> bytes:
-    """The batch norms stay layers of their own, so that the file can be trained further."""
+    """Export a network.
+
+    The batch norms stay layers of their own, so that the file can be trained further.
+    """
     file = io.BytesIO()
     with warnings.catch_warnings():
         # The tracing exporter is enough for a plain stack of layers, and needs no more packages.
@@ -35,7 +38,7 @@ class _WithEvidence(nn.Module):
         self.network = network
 
     def forward(self, ink: Tensor) -> tuple[Tensor, Tensor]:
-        """Every head's answer, one after the other."""
+        """Give every head's answer, one after the other."""
         evidence = self.network.evidence(ink, self.network.features(ink))
         bias = self.network.bias
         n_views = self.network.head.out_channels // bias.shape[0]

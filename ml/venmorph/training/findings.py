@@ -42,7 +42,7 @@ def telling_quantities(cells: LabelledCells) -> dict[str, list[Telling]]:
 
 
 def doubtful_labels(cells: LabelledCells, decisions: Sequence[Decision]) -> list[DoubtfulLabel]:
-    """Of the cells that were called something else, those whose own label scored lowest."""
+    """List the cells that were called something else, those whose own label scored lowest first."""
     missed = [
         DoubtfulLabel(
             name=name, label=label, score=round(d.scores.get(label, 0), 3), called=d.label

@@ -15,7 +15,7 @@ from venmorph.training.tables import fit_table_models
 
 
 def folds_of(strata: Names, n_folds: int, seed: int, groups: Names | None = None) -> Ints:
-    """Each cell's fold, with every stratum spread evenly and no group in two."""
+    """Give each cell a fold, with every stratum spread evenly and no group in two."""
     if groups is not None and len(set(groups)) <= n_folds:
         return np.unique(groups, return_inverse=True)[1]
     n_folds = min(n_folds, np.unique(strata, return_counts=True)[1].max())
@@ -35,7 +35,10 @@ def out_of_fold(
     plans: Sequence[Ints],
     keys: Sequence[str] = tuple(ROW_FEATURES),
 ) -> list[dict[str, Floats]]:
-    """For each plan of folds, each model's probabilities for unseen cells, by sorted class."""
+    """Collect each model's probabilities for the cells that it did not see, for each plan of folds.
+
+    The classes are in sorted order.
+    """
     n_classes = len(set(labels))
     votes: list[dict[str, Floats]] = [
         {name: np.zeros((len(labels), n_classes)) for name in TABLE_MODELS} for _ in plans

@@ -15,7 +15,10 @@ from venmorph.verdict.scope import unusable_because
 
 
 def known_cells(data: Path) -> KnownCells:
-    """The open cells give the scale. The study's files are only listed beside them."""
+    """Describe the known cells.
+
+    The open cells give the scale, and the study's files are only listed beside them.
+    """
     usable = [
         c for c in typed_cells(data) if c.may_train and not unusable_because(run_checks(c.neuron))
     ]
@@ -36,12 +39,12 @@ def known_cells(data: Path) -> KnownCells:
 
 
 def _has_its_axon(cell: RealCell) -> bool:
-    """Most of the axons were cut short at their source."""
+    """Tell whether a cell's axon is whole. Most were cut short at their source."""
     return cell.about.get("label", "").startswith("IN_")
 
 
 def _kind(cell: RealCell) -> str:
-    """Such as "rat pyramidal, L6_BPC"."""
+    """Name a cell's kind, such as "rat pyramidal, L6_BPC"."""
     about = cell.about
     if "expect" in about:
         return f"human {words(cell.expect)}"

@@ -19,7 +19,10 @@ class CalibrationBin(Record):
 
 
 class Scores(Record):
-    """`confusion` has a row for each true class and a column for each label given."""
+    """How well some cells were labelled.
+
+    `confusion` has a row for each true class and a column for each label given.
+    """
 
     overall: dict[str, Estimate]
     by_class: dict[str, dict[str, Estimate]]
@@ -30,7 +33,9 @@ class Scores(Record):
 def score(
     truth: Names, called: Names, probabilities: Floats, classes: list[str], groups: Names | None
 ) -> Scores:
-    """Each measure is made of means of values from 0 to 1, and gets Wilson's interval.
+    """Score some labels.
+
+    Each measure is made of means of values from 0 to 1, and gets Wilson's interval.
 
     A bootstrap would call four right answers out of four certain. Given `groups`, each cell counts
     for less by as much as the groups differ in accuracy.
@@ -86,7 +91,7 @@ def score(
 
 
 def balanced_accuracy(hits: Ints, sizes: Ints, worth: float = 1.0) -> Estimate:
-    """The mean of the classes' recalls. Their intervals combine by squaring and adding."""
+    """Average the classes' recalls. Their intervals combine by squaring and adding."""
     recalls = [wilson(k / n, n * worth) for k, n in zip(hits, sizes, strict=True)]
     mean, low, high = np.array([(r.mean, r.low, r.high) for r in recalls]).T / len(recalls)
     below, above = np.linalg.norm([mean - low, high - mean], axis=1)
@@ -94,7 +99,7 @@ def balanced_accuracy(hits: Ints, sizes: Ints, worth: float = 1.0) -> Estimate:
 
 
 def _worth_of_a_cell(is_right: Mask, groups: Names) -> float:
-    """One over the design effect. Where no group errs, each counts as a single cell."""
+    """Find one over the design effect. Where no group errs, each group counts as a single cell."""
     group_of = np.unique(groups, return_inverse=True)[1]
     accuracy = is_right.mean()
     excess = np.bincount(group_of, is_right - accuracy)

@@ -23,7 +23,7 @@ _IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
 
 
 class InkGate(nn.Module):
-    """Clears the places that hold no ink, and scales the rest so that the mean is theirs."""
+    """A layer that clears the places with no ink, and scales the rest to keep their mean."""
 
     def forward(self, maps: Tensor, ink: Tensor) -> Tensor:
         has_ink = (nn.functional.max_pool2d(ink, PLACE_PX) > MIN_INK).float()
@@ -31,7 +31,7 @@ class InkGate(nn.Module):
 
 
 class Network(nn.Module):
-    """Takes ink of shape (cells, views, 224, 224), from 0 to 1, and gives a logit for each class.
+    """A network from ink of shape (cells, views, 224, 224), from 0 to 1, to a logit for each class.
 
     Each view has a head of its own, and the logit is the mean of theirs. A head is linear in the
     mean of the last feature maps over the places that hold ink, so empty space has no say.
@@ -53,12 +53,15 @@ class Network(nn.Module):
         self.bias = nn.Parameter(torch.zeros(n_classes))
 
     def evidence(self, ink: Tensor, maps: Tensor) -> Tensor:
-        """Each place's part in each head's logits, given single pictures and their last maps."""
+        """Find each place's part in each head's logits, from pictures and their last maps."""
         evidence: Tensor = self.head(self.gate(maps, ink))
         return evidence
 
     def view_logits(self, ink: Tensor, layers: nn.Module) -> Tensor:
-        """By cell, view and class. `layers` are `features`, or a copy that is partly fixed."""
+        """Find the logits by cell, view and class.
+
+        `layers` are `features`, or a copy that is partly fixed.
+        """
         n_cells, n_views = ink.shape[:2]
         pictures = ink.flatten(0, 1)[:, None]
         of_all_heads = self.evidence(pictures, layers(pictures)).mean(dim=(2, 3))
@@ -70,13 +73,16 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def probabilities(self, pictures: Pictures) -> Floats:
-        """By cell, view and class."""
+        """Find the probabilities by cell, view and class."""
         logits = self.eval().view_logits(torch.from_numpy(pictures) / 255, self.features)
         found: Floats = logits.softmax(dim=2).numpy()
         return found
 
     def with_fixed(self, n_blocks: int) -> nn.Sequential:
-        """The layers, with a fixed copy of the first blocks that has its batch norms folded in."""
+        """Return the layers, with a fixed copy of the first blocks.
+
+        That copy has its batch norms folded in.
+        """
         layers = list(self.features)
         fixed = nn.Sequential()
         start = [0, *(i + 1 for i, x in enumerate(layers) if isinstance(x, nn.MaxPool2d))][n_blocks]
@@ -93,7 +99,7 @@ class Network(nn.Module):
     def from_imagenet(
         cls, n_classes: int, n_views: int, weights: Path | None, sample: Tensor
     ) -> Self:
-        """A plain VGG16 with each batch norm the identity on a sample of pictures."""
+        """Start from a plain VGG16, with each batch norm the identity on a sample of pictures."""
         if weights is None:
             from huggingface_hub import hf_hub_download
 
@@ -124,7 +130,7 @@ class Network(nn.Module):
 
     @classmethod
     def from_served(cls, n_classes: int, n_views: int, served: Path) -> Self:
-        """The layers of an exported network, under a new head."""
+        """Start from the layers of an exported network, under a new head."""
         state = {
             tensor.name.partition("features.")[2]: torch.tensor(onnx.numpy_helper.to_array(tensor))
             for tensor in onnx.load(served).graph.initializer

@@ -11,7 +11,7 @@ Pictures = NDArray[np.uint8]
 
 
 def pictures_of(cell: PreparedCell, rng: np.random.Generator | None = None) -> Pictures:
-    """A cell's views as bytes; given `rng`, perhaps from a little off its plane.
+    """Draw a cell's views as bytes. Given `rng`, they may be seen from a little off its plane.
 
     A slender cell has no clear second axis, so the network must not mind a roll about the first.
     """

@@ -51,7 +51,10 @@ class NetworkPlan:
 
     @classmethod
     def of(cls, recipe: Recipe, n_grown: int, labels: Names) -> "NetworkPlan":
-        """Grown cells keep their true labels, so interneurons come only with a class `other`."""
+        """Plan a network's training.
+
+        Grown cells keep their true labels, so interneurons come only with a class `other`.
+        """
         if not n_grown:
             return cls(recipe)
         if not {VON_ECONOMO, PYRAMIDAL} <= set(labels):
@@ -67,7 +70,7 @@ class NetworkPlan:
         return cls(recipe, (shown(pictures_of, specimens), grown_labels))
 
     def train(self, pictures: Pictures, labels: Names, checkpoint: Path | None = None) -> "Network":
-        """The network's classes are the sorted labels."""
+        """Train the network, whose classes are the sorted labels."""
         from venmorph.training.cnn import train_network
 
         if self.grown:
@@ -107,13 +110,16 @@ def train(cells: LabelledCells, out: Path, seed: int, plan: NetworkPlan | None) 
 
 
 def files_of_a_folder(out: Path) -> list[Path]:
-    """Those that `train` writes or replaces."""
+    """List the files that `train` writes or replaces."""
     arrays = [f"{key}.npz" for key in (*TABLE_TITLES, APICAL)]
     return [out / name for name in (MANIFEST, "MODEL_CARD.md", NETWORK, TRAINING_CELLS, *arrays)]
 
 
 def rule_of(cells: LabelledCells, classes: Sequence[str], has_network: bool) -> Rule:
-    """Each guard holds unless most of a class's own cells speak against it."""
+    """Make the rule for a user's folder.
+
+    Each guard holds unless most of a class's own cells speak against it.
+    """
     labelled = list(zip(cells.seen or (), cells.labels, strict=False))
     members = {label: [seen for seen, own in labelled if own == label] for label in classes}
     foreign = [

@@ -64,12 +64,15 @@ class RealCell:
 
 
 def study_cells(data: Path) -> list[RealCell]:
-    """The files of cells that are in the study's table."""
+    """Read the files of cells that are in the study's table."""
     return _labelled(data / "cells", data / "cells" / "labels.csv")
 
 
 def derived_cells(data: Path) -> list[RealCell]:
-    """Real cells that are not in their labs' own files: a model's VEN, and skeletons of meshes."""
+    """Read the real cells that are not in their labs' own files.
+
+    They are a model's VEN, and skeletons of meshes.
+    """
     paths = sorted((data / "derived").glob("*.swc"))
     kinds = [PYRAMIDAL if PYRAMIDAL in path.name else VON_ECONOMO for path in paths]
     return [
@@ -92,7 +95,10 @@ def corpus_cells(data: Path) -> list[RealCell]:
 
 @cache
 def typed_cells(data: Path) -> list[RealCell]:
-    """The corpus, and the rat cells with an expert's type, which are all of one lab and region."""
+    """Read the corpus, and the rat cells with an expert's type.
+
+    Those rats are all of one lab and region.
+    """
     of_all = {"archive": "Markram", "region": "neocortex"}
     rats = _labelled(data / "rat_types.zip", data / "rat_types.csv")
     return corpus_cells(data) + [RealCell(rat.neuron, rat.about | of_all) for rat in rats]
@@ -100,7 +106,7 @@ def typed_cells(data: Path) -> list[RealCell]:
 
 @cache
 def open_cells(data: Path) -> list[RealCell]:
-    """Those that may train, can be judged, and have two stems or more."""
+    """List the cells that may train, can be judged, and have two stems or more."""
     return [
         cell
         for cell in typed_cells(data)
@@ -121,7 +127,7 @@ def _labelled(files: Path, labels: Path) -> list[RealCell]:
 
 @cache
 def labs_by_fold(data: Path) -> list[frozenset[str]]:
-    """The labs in six folds, each with pyramidal cells and others."""
+    """Deal the labs into six folds, each with pyramidal cells and others."""
     kinds, labs = np.array([(cell.expect, cell.lab) for cell in typed_cells(data)]).T
     folds = folds_of(kinds, 6, 0, labs)
     return [frozenset(labs[folds == fold].tolist()) for fold in np.unique(folds)]

@@ -8,7 +8,10 @@ from venmorph.models.manifest import NETWORK, SHIPPED
 
 @dataclass(frozen=True)
 class Recipe:
-    """Adam with a cosine schedule on cross-entropy. The defaults are the study's."""
+    """How a network is trained: by Adam with a cosine schedule on cross-entropy.
+
+    The defaults are the study's.
+    """
 
     start: Path | None = None
     """An exported network whose layers to start from, in place of ImageNet's full width."""

@@ -44,7 +44,7 @@ HELD_OUT_FOLDERS = SHIPPED.parents[1] / "build" / "held-out"
 
 @cache
 def held_out_models(data: Path) -> dict[str, Models]:
-    """For each lab, the models that never saw it. They are built where they are missing."""
+    """Load for each lab the models that never saw it, and build them where they are missing."""
     folds = labs_by_fold(data)
     folders = [HELD_OUT_FOLDERS / f"fold-{i}" for i in range(len(folds))]
     if not (HELD_OUT_FOLDERS / "complete").exists():
@@ -54,7 +54,10 @@ def held_out_models(data: Path) -> dict[str, Models]:
 
 
 def _build_held_out(data: Path, teaching: Teaching) -> tuple[Floats, Floats]:
-    """Gives the apical model's log odds for the unseen cells, and which of them are pyramidal."""
+    """Build the folders.
+
+    Return the apical model's log odds for the unseen cells, and which of them are pyramidal.
+    """
     shutil.rmtree(HELD_OUT_FOLDERS, ignore_errors=True)
     folds = labs_by_fold(data)
     for half in (0, 1):
@@ -71,7 +74,10 @@ def _build_held_out(data: Path, teaching: Teaching) -> tuple[Floats, Floats]:
 
 
 def _network_without(half: int) -> Path:
-    """A network is slow to train, so each of two serves three of the six folds."""
+    """Name the network that never saw half of the labs.
+
+    A network is slow to train, so each of two serves three of the six folds.
+    """
     return KEPT_NETWORKS / f"without_half_{half}.onnx"
 
 

@@ -88,7 +88,7 @@ def grafted_specimens(n: int, seed: int) -> list[Specimen]:
 
 
 def real_specimens(n: int, seed: int, material: Material) -> list[Specimen]:
-    """Copies of the real cells whose form is known."""
+    """Choose copies of the real cells whose form is known."""
     known = [(i, cell.form) for i, cell in material.cells().items() if cell.form]
     repeats = [_REPEATS_OF_A_REAL_BIPOLAR_CELL if form == BIPOLAR else 1 for _, form in known]
     turn = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(known)), repeats))
@@ -130,7 +130,10 @@ def _shown(showing: Showing, material: Material | None, specimen: Specimen) -> N
 
 
 def rescaled(cell: Neuron, rng: Generator) -> Neuron:
-    """Most real cells are a rodent's. A primate's are larger, and thicker for their size."""
+    """Give a cell another size.
+
+    Most real cells are a rodent's, and a primate's are larger, and thicker for their size.
+    """
     size = log_uniform(rng, 0.75, 1.9)
     radius = cell.radius * size * log_uniform(rng, 0.75, 1.5)
     radius[0] = min(cell.radius[0] * size * log_uniform(rng, 0.85, 1.2), 22)
@@ -138,7 +141,10 @@ def rescaled(cell: Neuron, rng: Generator) -> Neuron:
 
 
 def _damaged(cell: Neuron, rng: Generator) -> Neuron:
-    """Perhaps cut to a section, and thinned as by a poor stain. Two stems always stay."""
+    """Cut a cell to a section, or thin it as a poor stain would, by chance.
+
+    Two stems always stay.
+    """
     if rng.random() < 0.3:
         cut = cut_to_a_section(cell, rng.uniform(100, 250), rng)
         cell = cut if len(cut.stems) >= 3 else cell

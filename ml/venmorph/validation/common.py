@@ -17,7 +17,7 @@ from venmorph.verdict.judge import judge
 def classify_all(
     neurons: Iterable[Neuron], models: Sequence[Models] | None = None
 ) -> list[Classification]:
-    """With the shipped models, or each cell with its own."""
+    """Classify cells with the shipped models, or each cell with its own."""
     cells = list(neurons)
     tasks = zip(cells, models or [load_models(None)] * len(cells), strict=True)
     return list(in_processes(_classify, tasks))
@@ -29,7 +29,7 @@ def _classify(task: tuple[Neuron, Models]) -> Classification:
 
 
 def share(hits: Iterable[bool]) -> str:
-    """ "3 of 40 (3–20 %)", with Wilson's 95 % interval."""
+    """Write a share with Wilson's 95 % interval, such as "3 of 40 (3–20 %)"."""
     outcomes = list(hits)
     interval = wilson(sum(outcomes) / len(outcomes), len(outcomes))
     low, high = (100 * (bound or 0) for bound in (interval.low, interval.high))
@@ -41,7 +41,7 @@ def with_interval(estimate: Estimate) -> str:
 
 
 def label_table(groups: dict[str, list[Classification]]) -> str:
-    """How many cells of each group get each label, and how many are bipolar."""
+    """Tabulate how many cells of each group get each label, and how many are bipolar."""
     labels = (PYRAMIDAL, OTHER, VON_ECONOMO, UNDETERMINED)
     rows = (
         [

@@ -67,7 +67,7 @@ def labels(data: Path) -> str:
 
 
 def right_and_wrong(data: Path, version: str) -> tuple[list[Classification], list[Classification]]:
-    """An undetermined cell is neither."""
+    """Sort the results into right and wrong ones. An undetermined cell is neither."""
     judged = [
         (result.label == cell.expect, result)
         for cell, result in zip(typed_cells(data), held_out(data, version), strict=True)
@@ -77,7 +77,7 @@ def right_and_wrong(data: Path, version: str) -> tuple[list[Classification], lis
 
 
 def without_their_apicals(data: Path) -> list[Classification]:
-    """The neocortical pyramidal cells with a typed apical, after it is cut off at the soma."""
+    """Classify the neocortical pyramidal cells with their typed apical cut off at the soma."""
     models = held_out_models(data)
     cells = [
         cell
@@ -102,7 +102,7 @@ def review(data: Path) -> str:
 
 
 def calibration(data: Path) -> str:
-    """How often the label is right at each score, over all three versions of the cells."""
+    """Tabulate how often the label is right at each score, over all three versions of the cells."""
     scored = [
         (result.probabilities[result.label], is_right)
         for version in VERSIONS
@@ -119,7 +119,7 @@ def calibration(data: Path) -> str:
 
 
 def voters(data: Path) -> str:
-    """Whether the first vote says bipolar, by the table models and the network alone too."""
+    """Tabulate how often the table models, the network and both together vote bipolar."""
     groups = by_group(data, AS_IT_IS)
     groups["Other neocortical pyramidal"] = [
         result

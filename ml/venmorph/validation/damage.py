@@ -21,14 +21,14 @@ CUTS_UM = (50, 100, np.inf)
 
 
 def basal_stems(neuron: Neuron) -> list[Mask]:
-    """The nodes of each, thickest first."""
+    """Mark the nodes of each basal stem, thickest first."""
     stems = stems_of(neuron.dendritic_tree)
     apical = apical_stem(stems) or stems[0]
     return [nodes_in(neuron, stem) for stem in stems if stem is not apical]
 
 
 def with_one_basal_stem(neuron: Neuron) -> Iterator[Neuron]:
-    """The apical and each basal stem in turn: whole, and cut at 50 and 100 µm from the soma."""
+    """Yield the apical with each basal stem in turn: whole, and cut at 50 and 100 µm."""
     basal = basal_stems(neuron)
     for kept in basal:
         others = np.any(basal, axis=0) & ~kept
@@ -76,7 +76,10 @@ def under_damage(data: Path) -> str:
 
 
 def _are_silent_vens(neuron: Neuron) -> list[bool]:
-    """Only a cell that leaves no doubt as a VEN needs the vote, which saves most of the time."""
+    """Tell which damaged copies are VENs with no reason for review.
+
+    Only a copy that leaves no doubt as a VEN needs the vote, which saves most of the time.
+    """
     return [
         not any(doubts_about_a_ven(Examination(damaged)))
         and (result := classify_all([damaged])[0]).label == VON_ECONOMO

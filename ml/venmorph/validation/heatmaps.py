@@ -50,7 +50,7 @@ def occlusion(data: Path) -> str:
 
 
 def share_off_the_cell(neuron: Neuron) -> float:
-    """Of Grad-CAM before it is trimmed to the ink: the share over one place from any ink."""
+    """Find the share of untrimmed Grad-CAM that lies more than one place from any ink."""
     heat = _heat_of(neuron)
     maps = np.array([grad_cam(places, 1) for places in heat.places.values()])
     gaps = [distance_transform_edt(heat.drawings[view].ink <= MIN_INK) for view in heat.places]
@@ -58,8 +58,11 @@ def share_off_the_cell(neuron: Neuron) -> float:
 
 
 def drops_in_log_odds(neuron: Neuron, seed: int) -> tuple[float, ...]:
-    """How far the network's log odds for the answer fall when a tenth of the ink is hidden:
-    the hottest, patches as coarse as the heatmap's, and scattered pixels."""
+    """Find how far the network's log odds for the answer fall when a tenth of the ink is hidden.
+
+    That is done for the hottest ink, for patches as coarse as the heatmap's, and for scattered
+    pixels.
+    """
     rng = np.random.default_rng(seed)
     heat = _heat_of(neuron)
     jury = load_models(None).main_jury
@@ -89,7 +92,7 @@ def _heat_of(neuron: Neuron) -> Heat:
 
 
 def _hidden(ink: Floats, heat: Floats) -> Floats:
-    """Each view without the hottest tenth of its ink."""
+    """Hide the hottest tenth of each view's ink."""
     hidden = ink.copy()
     for picture, hot in zip(hidden.reshape(len(ink), -1), heat.reshape(len(ink), -1), strict=True):
         hottest_first = np.argsort(-hot)

@@ -26,7 +26,10 @@ _MAIN_KINDS = (PYRAMIDAL, "interneuron", "non_cortical")
 
 
 def voted_by_five(apart: Floats, labels: Names) -> Names:
-    """For each row of distances, the commonest label of the five nearest. The nearer win ties."""
+    """Find the commonest label of the five nearest, for each row of distances.
+
+    The nearer win ties.
+    """
     nearest = labels[np.argsort(apart, axis=1, kind="stable")[:, :5]].tolist()
     return np.array([max(five, key=five.count) for five in nearest])
 

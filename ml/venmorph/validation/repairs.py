@@ -56,7 +56,10 @@ def is_flagged(neuron: Neuron) -> bool:
 
 
 def put_in_and_repaired(task: tuple[int, Neuron]) -> list[tuple[bool, bool]]:
-    """For each fault: is it flagged, and does repair clear it and restore the score?"""
+    """Put each fault into a cell, and repair it.
+
+    For each, say whether it is flagged, and whether repair clears it and restores the score.
+    """
     rng = np.random.default_rng(task[0])
     cell = task[1]
     outcomes = []

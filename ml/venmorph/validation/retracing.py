@@ -53,7 +53,7 @@ SAME_CELL: dict[str, Callable[[Neuron, Generator], Neuron]] = {
 
 
 def with_stem_moved(neuron: Neuron, stem: int, dz_um: float) -> Neuron:
-    """Given any other node, this puts a jump in before it."""
+    """Move a stem in Z. Given any other node, this puts a jump in before it."""
     xyz = neuron.xyz.copy()
     xyz[stem : neuron.subtree_end[stem], 2] += dz_um
     return replace(neuron, xyz=xyz)

@@ -32,7 +32,7 @@ _LAYER_SETS = (
 
 
 def embryos(data: Path, split: str, folder: Path) -> list[Example]:
-    """BBBC050's volumes, unpacked into a folder, with their centres in micrometres."""
+    """Unpack BBBC050's volumes into a folder, and give their centres in micrometres."""
     from venmorph.tissue.somata.volumes import Volume
 
     sheet = load_sheet(data / "somata" / "bbbc050_centres.csv", ["split", "volume", "z", "y", "x"])
@@ -48,7 +48,7 @@ def embryos(data: Path, split: str, folder: Path) -> list[Example]:
 
 
 def xray_scores(data: Path, folder: Path) -> dict[str, dict[str, Any]]:
-    """`--dark` alone, against each label map. `ratio` is our median volume over the map's."""
+    """Score `--dark` alone against each label map. `ratio` is our median volume over the map's."""
     from venmorph.tissue.somata.evaluation import evaluate as evaluate_centres
     from venmorph.tissue.somata.locate import locate
     from venmorph.tissue.somata.shapes import shapes_of_labels

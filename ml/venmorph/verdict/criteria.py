@@ -27,7 +27,10 @@ _NO_DIAMETERS = "The dendrites' diameters were not measured"
 
 
 def judge_criteria(known: Recorded) -> dict[str, Criterion]:
-    """What was not measured neither meets a criterion nor fails it."""
+    """Judge each classical criterion.
+
+    What was not measured neither meets a criterion nor fails it.
+    """
     return {
         "soma_elongation": _soma_elongation(known),
         "opposite_stems": _opposite_stems(known),
@@ -39,7 +42,10 @@ def judge_criteria(known: Recorded) -> dict[str, Criterion]:
 
 
 def overall(criteria: dict[str, Criterion]) -> Status:
-    """One failure is enough. Without any, all but the soma's shape must have been seen."""
+    """Sum the criteria up.
+
+    One failure is enough to fail. To meet them, all but the soma's shape must have been seen.
+    """
     if any(criterion.status == "not_met" for criterion in criteria.values()):
         return "not_met"
     needed = [c.status for name, c in criteria.items() if name not in OF_THE_SOMA]

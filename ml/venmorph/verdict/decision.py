@@ -51,7 +51,7 @@ def obstacles_to(rule: Rule, seen: Examination) -> tuple[str, ...]:
 
 
 def decide(rule: Rule, answers: Mapping[str, Floats], seen: Examination | None) -> Decision:
-    """The label and the form with the highest scores win. A row of a table is not `seen`."""
+    """Choose the label and the form with the highest scores. A row of a table is not `seen`."""
     score_of = {
         (step.key, said): score
         for step in rule.steps

@@ -24,7 +24,10 @@ class EnteredTraits:
 
     @classmethod
     def of(cls, sheet: Sheet, names: Sequence[str]) -> Self:
-        """Every row with a measure must fit exactly one of the files."""
+        """Read the traits from a sheet.
+
+        Every row with a measure must fit exactly one of the files.
+        """
         columns = {key: sheet.numbers(key, True) for key in Traits.model_fields if key in sheet}
         if not columns:
             raise ReadError(

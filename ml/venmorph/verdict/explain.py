@@ -84,7 +84,7 @@ def _step_answer(answer: Answer, counted: dict[str, float]) -> StepAnswer:
 
 
 def _shap(seen: Examination, jury: Jury, main: Answer) -> tuple[dict[str, Attribution], Floats]:
-    """Each tree model's SHAP values, and their mean in log odds for the answer that won."""
+    """Find each tree model's SHAP values, and their mean in log odds for the answer that won."""
     step = jury.step
     row = seen.prepared.row(jury.step.features)
     # Of two answers, the one scorer speaks for the second.
@@ -114,7 +114,7 @@ def _shap(seen: Examination, jury: Jury, main: Answer) -> tuple[dict[str, Attrib
 def _counted_in_the_vote(
     seen: Examination, main: Answer, by_feature: Floats, network: NetworkEvidence | None
 ) -> dict[str, float]:
-    """The features and the parts of the cell that counted most, each by its voters' weight."""
+    """List the features and the parts of the cell that counted most, each by its voters' weight."""
     weights: dict[str, float] = defaultdict(float)
     for seat in main.step.voters:
         weights[seat.kind] += seat.weight / sum(seat.weight for seat in main.step.voters)
@@ -164,7 +164,7 @@ def _network_evidence(seen: Examination, decision: Decision, heat: Heat) -> Netw
 
 
 def _stem_names(seen: Examination, decision: Decision) -> list[str]:
-    """In the order of the tree's stems, which preparing a cell keeps."""
+    """Name the stems in the order of the tree, which preparing a cell keeps."""
     tree = seen.neuron.dendritic_tree
     poles = seen.poles
     names = {first: f"the stem at {tree.numbering} {tree.ids[first]}" for first in tree.stems}

@@ -36,7 +36,10 @@ class Heat:
 
     @classmethod
     def of(cls, seen: Examination, models: Models) -> Self | None:
-        """None where the file cannot be judged, or no network has a vote."""
+        """Gather the network's evidence.
+
+        There is none where the file cannot be judged, or no network has a vote.
+        """
         if obstacles_to(models.manifest, seen):
             return None
         answer = seen.answer_of(models.main_jury)
@@ -79,8 +82,11 @@ class Heat:
         return np.asarray(np.sum(by_view, axis=0))
 
     def along(self, neuron: Neuron) -> Floats:
-        """For each node of the cell as it was read, how strongly the dendrite there speaks for
-        the answer (up to 1) or against it (down to -1). What the network did not see has 0."""
+        """Find how strongly the dendrite at each node speaks for the answer or against it.
+
+        The values run from -1 to 1, for the nodes of the cell as it was read. What the network did
+        not see has 0.
+        """
         tree = next(iter(self.drawings.values())).tree
         density = (self.on_nodes / np.maximum(tree.step_length, 1))[1:]
         scale = max(float(np.percentile(np.abs(density), 90)), 1e-12)

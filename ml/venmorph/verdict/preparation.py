@@ -18,7 +18,10 @@ PLAIN_RADIUS_UM = 0.5
 
 
 def prepare(neuron: Neuron, thresholds: Thresholds | None = None) -> PreparedCell:
-    """The dendritic tree without spines, tremor or false radii, and with a believable soma."""
+    """Make the dendritic tree that the models see.
+
+    It has no spines, tremor or false radii, and its soma is believable.
+    """
     tree = neuron.dendritic_tree
     limits = thresholds or Thresholds()
     has_soma_size = neuron.has_soma_size and bool(

@@ -61,5 +61,5 @@ class Recorded:
         return None if apical is None or basal is None else (apical, basal)
 
     def as_entered(self, *keys: str) -> str:
-        """Words for a sentence that rests on any of these measures."""
+        """Add "as entered" to a sentence that rests on any of these measures, if it was entered."""
         return ", as entered" if self.entered.intersection(keys) else ""

@@ -39,7 +39,7 @@ class Doubt(NamedTuple):
 def doubts_about(
     seen: Examination, models: Models, decision: Decision, answers: dict[str, Answer]
 ) -> list[Doubt]:
-    """The most pressing first."""
+    """List the doubts about a label, the most pressing first."""
     if decision.obstacles:
         return [Doubt(_NO_LABEL, text) for text in decision.obstacles]
     faults = faults_that_matter(seen, models, decision)
@@ -92,7 +92,10 @@ def _ven_or_not(seen: Examination, decision: Decision, answers: dict[str, Answer
 
 
 def doubts_about_a_ven(seen: Examination) -> Iterator[str]:
-    """Cutting and poor staining only take away. So a VEN must show what neither can make."""
+    """Yield the doubts about a VEN.
+
+    Cutting and poor staining only take away, so a VEN must show what neither can make.
+    """
     met = {name for name, criterion in seen.criteria.items() if criterion.status == "met"}
     if not met & {"basal_brush", "axon_origin"}:
         yield (

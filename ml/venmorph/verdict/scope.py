@@ -25,12 +25,12 @@ NO_DIAMETERS = (
 
 
 def unusable_because(flags: Iterable[Flag]) -> list[str]:
-    """A cell is unusable exactly when it has an error flag."""
+    """Say why a cell is unusable, which it is exactly when it has an error flag."""
     return [f"{flag.message} {flag.advice}" for flag in flags if flag.severity == "error"]
 
 
 def foreign_because(tree: Neuron, has_a_trunk: bool) -> Iterator[str]:
-    """Why a prepared tree is not a cortical neuron that the models know.
+    """Say why a prepared tree is not a cortical neuron that the models know.
 
     Dense forks and a flat arbor are no reason in a cell with an apical trunk, or with two poles:
     hippocampal pyramidal cells are often traced so.

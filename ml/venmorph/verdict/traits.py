@@ -16,12 +16,15 @@ class Trait(NamedTuple):
 
 
 def traits_of(known: Recorded, brush: Criterion) -> dict[str, Trait]:
-    """Only those that are recorded."""
+    """Collect the traits that are recorded."""
     return dict(_of_the_soma(known)) | dict(_of_the_trunks(known, brush))
 
 
 def can_decide(known: Recorded, traits: dict[str, Trait]) -> bool:
-    """The radius of a sphere is too little: any large cell has one."""
+    """Tell whether the traits are enough to decide.
+
+    The radius of a sphere is too little, since any large cell has one.
+    """
     return bool(traits.keys() - {"soma_radius_um"}) or "soma_length_um" in known.entered
 
 

@@ -58,7 +58,7 @@ def score_of(label: str, score: float, *limits: float) -> str:
 
 
 def weighed_traits(seen: Examination, answer: Answer) -> tuple[list[str], list[str]]:
-    """The clauses of the traits that speak for a VEN and of those against, weightiest first."""
+    """Word the traits that speak for a VEN and those against, weightiest first."""
     weights = {key: w for vote in answer.votes.values() for key, w in vote.of_traits.items()}
     ranked = sorted(weights, key=lambda key: -abs(weights[key]))
     return (

@@ -54,7 +54,10 @@ class Revealed(Record):
 
 
 def _key(job_id: str, number: int) -> str:
-    """Files are often uploaded class by class, so a cell's number would tell."""
+    """Make the key that stands for a cell in blind rating.
+
+    Files are often uploaded class by class, so a cell's number would give its class away.
+    """
     return hashlib.sha256(f"{job_id} {number}".encode()).hexdigest()[:16]
 
 
@@ -81,7 +84,7 @@ def _answer(review: NewReview) -> Answer:
 
 @router.get("")
 def cells_to_rate(service: Context, job_id: Behind, rater: NamedRater) -> Round:
-    """The cells, with this rater's answers so far."""
+    """List the cells to rate, with this rater's answers so far."""
     briefs = service.store.briefs(job_id)
     seen = service.reviews.seen_by(job_id, rater)
     history = [r for r in service.reviews.of_job(job_id) if person(r.rater) == person(rater)]
@@ -99,7 +102,7 @@ def cells_to_rate(service: Context, job_id: Behind, rater: NamedRater) -> Round:
 
 @router.get("/cells/{key}/geometry")
 async def blind_geometry(service: Context, job_id: Behind, number: Number) -> Geometry:
-    """The cell as its file has it, without what the models found."""
+    """Get the cell as its file has it, without anything that the models found."""
     return await service.compute(lambda: geometry_of(service.neuron(job_id, number)))
 
 
@@ -122,7 +125,7 @@ def change_answer(
 def own_answer(
     service: Context, job_id: Behind, number: Number, rater: NamedRater
 ) -> Answer | None:
-    """This rater's standing answer, or null."""
+    """Get this rater's standing answer, or null."""
     return change_answer(service, job_id, number, Change(rater=rater))
 
 
@@ -134,7 +137,10 @@ def withdraw_answer(service: Context, job_id: Behind, number: Number, rater: Nam
 
 @router.post("/cells/{key}/reveal", responses=documented(409))
 def reveal(service: Context, job_id: Behind, number: Number, rater: NamedRater) -> Revealed:
-    """The verdict and the others' answers. From now on this rater's blind answer is fixed."""
+    """Reveal the verdict and the others' answers.
+
+    From now on, this rater's blind answer is fixed.
+    """
     of_cell = standing(service.reviews.of_job(job_id)).get(number)
     reviews = of_cell.reviews if of_cell else ()
     has_answered = any(person(review.rater) == person(rater) for review in reviews)

@@ -37,7 +37,7 @@ Plane = Annotated[
 
 @router.get("/geometry")
 async def geometry(service: Context, job_id: JobId, number: CellNumber) -> Geometry:
-    """The cell in three dimensions, and its Sholl profile."""
+    """Get the cell in three dimensions, and its Sholl profile."""
     return await service.compute(lambda: geometry_of(*_as_judged(service, job_id, number)))
 
 
@@ -49,14 +49,14 @@ def _as_judged(service: Service, job_id: str, number: int) -> tuple[Neuron, Heat
 
 @router.get("/views")
 def views(service: Context, job_id: JobId, number: CellNumber) -> dict[str, str]:
-    """The network's three views without their heatmaps, as PNG data URIs."""
+    """Get the network's three views without their heatmaps, as PNG data URIs."""
     heatmaps = service.store.result(job_id, number).get("heatmaps", {})
     return {view: to_data_uri(without_heat(from_data_uri(uri))) for view, uri in heatmaps.items()}
 
 
 @router.get("/thumbnail.png", **answers_with("image/png"))
 async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Response:
-    """A small picture for a table."""
+    """Draw a small picture of the cell, for a table."""
     png = await service.compute(lambda: thumbnail_png(thinned(service.neuron(job_id, number))))
     return Response(png, media_type="image/png")
 
@@ -65,7 +65,10 @@ async def thumbnail(service: Context, job_id: JobId, number: CellNumber) -> Resp
 async def figure_file(
     service: Context, job_id: JobId, number: CellNumber, format: FigureFormat, plane: Plane = "xy"
 ) -> Response:
-    """The cell with true diameters and a scale bar: editable lines, or 17 cm at 300 dpi."""
+    """Draw the cell with true diameters and a scale bar.
+
+    The lines are editable, or the picture is 17 cm wide at 300 dpi.
+    """
     picture = await service.compute(
         lambda: figure(*_as_judged(service, job_id, number), plane, format)
     )
@@ -76,7 +79,7 @@ async def figure_file(
 async def criteria_file(
     service: Context, job_id: JobId, number: CellNumber, format: FigureFormat
 ) -> Response:
-    """What the classical criteria measured, drawn on the cell."""
+    """Draw on the cell what the classical criteria measured."""
     picture = await service.compute(
         lambda: criteria_figure(*_as_judged(service, job_id, number), format)
     )
@@ -101,7 +104,7 @@ async def repair(
     number: CellNumber,
     repairs: Annotated[list[Repair] | None, Query()] = None,
 ) -> Repaired:
-    """A repaired copy of the cell. Nothing is stored, and the job stays as it is."""
+    """Make a repaired copy of the cell. Nothing is stored, and the job stays as it is."""
     upload, options = await run_in_threadpool(service.store.upload, job_id, number)
     entered = (await run_in_threadpool(service.store.result, job_id, number)).get("entered", {})
     work = partial(
@@ -118,7 +121,7 @@ async def repair(
 async def repairs_that_would_work(
     service: Context, job_id: JobId, number: CellNumber
 ) -> list[Repair]:
-    """The repairs that would change this cell."""
+    """List the repairs that would change this cell."""
     return await service.compute(
         lambda: effective(service.neuron(job_id, number), service.settings.qc)
     )

@@ -106,13 +106,13 @@ def list_jobs(
     offset: Position = 0,
     search: Annotated[str, Query(max_length=200, pattern=ONE_LINE)] = "",
 ) -> list[Job]:
-    """The newest jobs first. `search` looks in their titles and their files' names."""
+    """List the jobs, newest first. `search` looks in their titles and their files' names."""
     return service.store.newest_jobs(limit, offset, search)
 
 
 @router.get("/{job_id}")
 def status(service: Context, job_id: JobId) -> Job:
-    """A job's progress."""
+    """Get a job's progress."""
     job = service.store.job(job_id)
     if job.status not in ("queued", "running"):
         return job
@@ -151,13 +151,13 @@ def delete(service: Context, job_id: JobId) -> None:
 
 @router.get("/{job_id}/cells")
 def briefs(service: Context, job_id: JobId, start: Position = 0) -> list[Brief]:
-    """A short row for every cell from number `start` on, finished or not."""
+    """List a short row for every cell from number `start` on, finished or not."""
     return service.store.briefs(service.store.job(job_id).id, start)
 
 
 @router.get("/{job_id}/cells/{number}", response_model=Classification | Refusal)
 def result(service: Context, job_id: JobId, number: CellNumber) -> Response:
-    """One cell's whole result, with its heatmaps."""
+    """Get one cell's whole result, with its heatmaps."""
     return JSONResponse(service.store.result(job_id, number))
 
 

@@ -55,7 +55,7 @@ async def results(
     format: Literal["ndjson", "csv", "xlsx"] = "ndjson",
     cell: Annotated[int | None, Query(description="Only this cell, by number")] = None,
 ) -> Response:
-    """The results so far, in the order of upload, without heatmaps.
+    """Download the results so far, in the order of upload and without heatmaps.
 
     Beside the machine's `label` is `reviewed_label`, where the raters have a majority. The tables
     have a row for each waiting or cancelled file too.
@@ -69,7 +69,7 @@ async def results(
 async def measures(
     service: Context, job_id: JobId, format: TableFormat, per: Per = "cell"
 ) -> Response:
-    """Morphometrics, with a row for each cell, stem, branch or branch order."""
+    """Download the morphometrics, with a row for each cell, stem, branch or branch order."""
     return await service.download(
         job_id, format, lambda job: job.batch.measures(per).chunks(format)
     )
@@ -79,7 +79,7 @@ async def measures(
 async def sholl(
     service: Context, job_id: JobId, format: TableFormat, step: Step = STEP_UM
 ) -> Response:
-    """Each cell's intersections, by part and radius."""
+    """Download each cell's Sholl intersections, by part and radius."""
     return await service.download(job_id, format, lambda job: job.batch.sholl(step).chunks(format))
 
 
@@ -92,7 +92,7 @@ async def plot(
     step: Step = STEP_UM,
     cell: Annotated[list[int] | None, Query(description="Only these cells, by number")] = None,
 ) -> Response:
-    """The cells at one scale, their dendrograms, Sholl curves, criteria, evidence or taper."""
+    """Draw the cells, or their dendrograms, Sholl curves, criteria, evidence or taper."""
     return await service.download(
         job_id,
         format,
@@ -110,7 +110,7 @@ async def similar(
     axon: bool = False,
     cell: Annotated[list[int] | None, Query(description="Only these cells, by number")] = None,
 ) -> Response:
-    """Each cell's nearest cells in the job, or among the known cells."""
+    """Find each cell's nearest cells in the job, or among the known cells."""
     return await service.download(
         job_id,
         format,
@@ -132,7 +132,7 @@ async def cell_map(
     between: Annotated[str | None, Query(description="Two groups, with a comma")] = None,
     axon: bool = False,
 ) -> Response:
-    """The cells in two dimensions, as a figure or a table."""
+    """Place the cells in two dimensions, as a figure or a table."""
     kept = await run_in_threadpool(service.store.sheet, job_id)
     return await service.download(
         job_id,
@@ -145,25 +145,25 @@ async def cell_map(
 
 @router.get("/report.html", **answers_with(MEDIA_TYPES["html"]))
 async def job_report(service: Context, job_id: JobId) -> Response:
-    """One file with the figures, the tables and the methods."""
+    """Download one file with the job's figures, tables and methods."""
     return await service.download(job_id, "html", downloads.report)
 
 
 @router.get("/cells/{number}/report.html", **answers_with(MEDIA_TYPES["html"]))
 async def cell_report(service: Context, job_id: JobId, number: CellNumber) -> Response:
-    """The same for one cell."""
+    """Download one file with one cell's figures, tables and methods."""
     return await service.download(job_id, "html", lambda job: downloads.report_of_cell(job, number))
 
 
 @router.get("/reviews.{format}", **_A_TABLE)
 async def reviews_table(service: Context, job_id: JobId, format: TableFormat) -> Response:
-    """Every review, beside the machine's label."""
+    """Download every review, beside the machine's label."""
     return await service.download(job_id, format, lambda job: downloads.reviews_table(job, format))
 
 
 @router.get("/labelled.zip", **answers_with(MEDIA_TYPES["zip"]))
 async def labelled_folder(service: Context, job_id: JobId) -> Response:
-    """The reviewed cells and their labels.csv, as `venmorph train` reads them.
+    """Download the reviewed cells and their labels.csv, as `venmorph train` reads them.
 
     Each cell is standard SWC in micrometres. Cells with no majority, or reviewed as
     `undetermined`, are named in left_out.csv.
@@ -188,7 +188,7 @@ async def compare(
 async def compare_by_kept_sheet(
     service: Context, job_id: JobId, options: Annotated[ComparisonOptions, Query()]
 ) -> Response:
-    """The same, by the sheet that is kept with the job."""
+    """Compare groups of a job's cells, by the sheet that is kept with the job."""
     if (kept := await run_in_threadpool(service.store.sheet, job_id)) is None:
         raise NotFoundError("There is no such job, or it has no sheet.")
     return await _comparison(service, job_id, options, *kept)
@@ -209,7 +209,7 @@ async def keep_sheet(request: Request, service: Context, job_id: JobId) -> None:
 
 @router.get("/sheet")
 def kept_sheet(service: Context, job_id: JobId) -> KeptSheet | None:
-    """The kept sheet's name and columns, or null."""
+    """Get the name and the columns of the kept sheet, or null."""
     kept = service.store.sheet(service.store.job(job_id).id)
     return kept and KeptSheet(name=kept[1], columns=read_sheet(*kept, METADATA).header)
 

@@ -73,7 +73,7 @@ def _health(service: Service) -> Health:
 
 @router.get("/health", responses=documented(503))
 async def health(service: Context) -> Health:
-    """The process is sound. If not, restart it."""
+    """Say whether the process is sound. If it is not, restart it."""
     if service.heartbeat.trouble == BUG:
         raise HTTPException(503, BUG)
     return _health(service)
@@ -81,7 +81,7 @@ async def health(service: Context) -> Health:
 
 @router.get("/ready", responses=documented(503))
 def ready(service: Context) -> Health:
-    """The models are loaded and the database answers."""
+    """Say whether the models are loaded and the database answers."""
     service.store.newest_jobs(limit=0, offset=0)
     if trouble := service.heartbeat.trouble:
         raise HTTPException(503, trouble)
@@ -90,7 +90,7 @@ def ready(service: Context) -> Health:
 
 @router.get("/models")
 async def models(service: Context) -> ModelInfo:
-    """Which models vote, and with what weight."""
+    """List the models that vote, with their weights."""
     manifest = service.models.manifest
     return ModelInfo(
         model_version=manifest.version,
@@ -105,7 +105,7 @@ async def models(service: Context) -> ModelInfo:
 
 @router.get("/glossary")
 async def glossary() -> Glossary:
-    """The formats that are read, and each morphometric's title, unit and definition."""
+    """List the formats that are read, and each morphometric's title, unit and definition."""
     fields = ("key", "title", "unit", "definition")
 
     def entries(*quantities: Quantity[Any]) -> list[_Entry]:
@@ -126,5 +126,5 @@ async def glossary() -> Glossary:
 
 @router.get("/metrics", **answers_with("text/plain"))
 def metrics(service: Context) -> Response:
-    """Counts and timings for Prometheus."""
+    """Give counts and timings for Prometheus."""
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

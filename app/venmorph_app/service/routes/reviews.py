@@ -37,7 +37,7 @@ def withdraw_review(service: Context, job_id: JobId, number: CellNumber, rater: 
 
 @router.get("/reviews")
 def list_reviews(service: Context, job_id: JobId) -> Reviews:
-    """Every review of a job, and the raters' agreement."""
+    """List every review of a job, with the raters' agreement."""
     history = service.reviews.of_job(service.store.job(job_id).id)
     return with_agreement(history, service.reviews.have_seen_all(job_id))
 

@@ -55,7 +55,10 @@ class Listing:
         return listing.told_apart()
 
     def told_apart(self) -> Self:
-        """Where names clash, all get as much of their origin as tells the most apart."""
+        """Lengthen the names that clash.
+
+        All names get as much of their folders as tells the most of them apart.
+        """
         deepest = max((len(entry.origin) for entry in self.entries), default=0)
         namings = (
             ["/".join([*e.origin[::-1][:depth][::-1], e.name]) for e in self.entries]
@@ -85,7 +88,10 @@ class Listing:
                 self.add_file(path, name, folder.resolve().parts[1:])
 
     def takes(self, name: str) -> bool:
-        """Whether to read a file of a folder or an archive. If not, it is noted as skipped."""
+        """Decide whether to read a file of a folder or an archive.
+
+        If not, it is noted as skipped.
+        """
         if any(part.startswith((".", "__MACOSX")) and part.strip(".") for part in name.split("/")):
             return False  # What file managers leave behind is nobody's data.
         is_wanted = bool(format_of(name) or packings.ending_of(name))
@@ -124,7 +130,7 @@ class Listing:
 
 
 class Loader(ExitStack):
-    """Reads entries, and keeps the archive that it is working through open."""
+    """A reader of entries, which keeps open the archive that it is working through."""
 
     _open: tuple[Stored, packings.Packing] | None = None
 
@@ -145,10 +151,10 @@ class Loader(ExitStack):
 
 
 def numbered(name: str, n_cells: int) -> Iterator[str]:
-    """The names of the cells of one file."""
+    """Name the cells of one file."""
     return iter([name]) if n_cells == 1 else (f"{name}#{i + 1}" for i in range(n_cells))
 
 
 def _valid_text(name: str) -> str:
-    """A file system may hand over bytes that JSON and databases do not take."""
+    """Replace the bytes of a name that a file system allows, but JSON and databases do not."""
     return name.encode(errors="replace").decode().replace("\x00", "?")

@@ -8,22 +8,22 @@ _MAX_BYTES, _MAX_FOLDERS = 200, 8
 
 
 def printable(text: str) -> str:
-    """A file's name must not be able to move the cursor or start a line."""
+    """Escape control characters, so that a file's name cannot move the cursor or start a line."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def safe_stem(name: str) -> str:
-    """A file's name without its folders and ending, as near to the user's as any system allows."""
+    """Reduce a file's name to a stem that any system allows, as near to the user's as possible."""
     return _safe(without_ending(_parts(name)[-1])) or "cell"
 
 
 def safe_name(name: str) -> str:
-    """The same with its ending."""
+    """Reduce a file's name to one that any system allows, and keep its ending."""
     return _safe(_parts(name)[-1]) or "cell"
 
 
 def safe_folders(name: str) -> list[str]:
-    """The last folders before a file's name, none of which can lead upwards."""
+    """List the last folders before a file's name, made so that none can lead upwards."""
     return list(filter(None, map(_safe, _parts(name)[:-1])))[-_MAX_FOLDERS:]
 
 

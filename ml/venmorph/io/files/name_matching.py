@@ -21,7 +21,7 @@ class NameIndex:
                 self._by_form[form].append(i)
 
     def find(self, name: str) -> list[int]:
-        """The places of the closest matches: none, one, or several if the name is ambiguous."""
+        """Find the places of the closest matches. There are several if the name is ambiguous."""
         for form in enumerate(_forms(name, f"{name}.swc")):
             # control/1.swc is not patient/1.swc, though both may be written 1.swc.
             alike = self._by_form.get(form, ())
@@ -35,7 +35,10 @@ def _plain(name: str) -> str:
 
 
 def _forms(name: str, of_its_copy: str) -> tuple[str, ...]:
-    """The copy of 1.asc is named 1.asc.swc where there is a 1.swc too."""
+    """List the forms of a name, from the most exact to the loosest.
+
+    The copy of 1.asc is named 1.asc.swc where there is a 1.swc too.
+    """
     base, copy = (_plain(x).rpartition("/")[2] for x in (name, of_its_copy))
     return name, _plain(name), base, copy, _CNG.sub("", without_ending(base))
 

@@ -65,7 +65,7 @@ class Site:
     pause_seconds: float
 
     def get(self, url: str, query: Mapping[str, Any] | None = None) -> bytes | None:
-        """The body, or None if there is no such thing."""
+        """Download a body, trying again after a failure. Return None if there is no such thing."""
         wait = self.pause_seconds
         cause = ""
         for _ in range(_ATTEMPTS):
@@ -121,7 +121,7 @@ def _body(response: httpx.Response) -> bytes:
 
 
 def study_names(site: Site, table: Path | None) -> list[str]:
-    """The cells of the study's table, from a copy or else from its authors' repository."""
+    """List the cells of the study's table, from a copy or else from its authors' repository."""
     if table is not None:
         return load_sheet(table, ["cell_name"]).names("cell_name")
     return read_sheet(site.get(STUDY_TABLE) or b"", "the study's table", ["cell_name"]).names(
@@ -130,7 +130,7 @@ def study_names(site: Site, table: Path | None) -> list[str]:
 
 
 def label_of(record: Record) -> str:
-    """von_economo or pyramidal where the site's cell types say so; else all its specific ones.
+    """Turn the site's cell types into von_economo or pyramidal, or else list its specific ones.
 
     The site lists them in any order.
     """
@@ -215,7 +215,10 @@ class Download:
         self._fetched[name] = entry
 
     def _free_name(self, name: str) -> str:
-        """The site's names never become paths, and two never share a file."""
+        """Make a file name for a cell.
+
+        The site's names never become paths, and two never share a file.
+        """
         stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:120]
         taken = {record["file"].lower() for record in self._fetched.values()}
         while f"{stem}.CNG.swc".lower() in taken:

@@ -87,14 +87,18 @@ class Zip:
 
 class _TarHeader(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> object:
-        """tarfile's hook for each header. It would read a long name of any size into memory."""
+        """Refuse a sparse member or a huge header.
+
+        This is tarfile's hook for each header, which would read a long name of any size into
+        memory.
+        """
         if self.type == tarfile.GNUTYPE_SPARSE or (not self.isreg() and self.size > 100_000):
             raise tarfile.TarError
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
 class Tar:
-    """With or without gzip, since browsers unpack one layer and may keep the name."""
+    """A tar archive, with or without gzip. Browsers unpack one layer, and may keep the name."""
 
     unpacks_all: ClassVar[bool] = True
 

@@ -10,7 +10,10 @@ from venmorph.io.files.file_names import safe_folders, safe_name, safe_stem
 
 class Writer:
     def __init__(self, inputs: Iterable[object], overwrite: bool = False) -> None:
-        """`overwrite` lets a file that is no input be replaced."""
+        """Remember the inputs, which are never written over.
+
+        `overwrite` lets other files be replaced.
+        """
         self._inputs = {_identity(path) for path in inputs if isinstance(path, Path)} - {None}
         self._overwrite = overwrite
 
@@ -32,7 +35,7 @@ class Writer:
 
 
 class CellFolder:
-    """Writes each cell's files under its own name, so that the user's sheet still fits them.
+    """A folder in which each cell's files have its own name, so that the user's sheet still fits.
 
     Where names clash without their folders, all keep their folders. Where two still clash, as
     1.asc and 1.swc do, both keep their endings too.
@@ -57,7 +60,7 @@ class CellFolder:
         writer.check(self._path(n, self._stem(n), ending) for n in names for ending in endings)
 
     def write(self, name: str, files: Mapping[str, bytes]) -> list[Path]:
-        """`files` maps each ending, such as "_soma.png", to its content."""
+        """Write one cell's files. `files` maps each ending, such as "_soma.png", to its content."""
         stem = self._stem(name)
         copy = 1
         while self._place(name, stem) in self._written or (
@@ -81,10 +84,10 @@ class CellFolder:
         return self._folder.joinpath(*folders, stem + ending)
 
     def _place(self, name: str, stem: str) -> str:
-        """Alike for names that some file system takes for one."""
+        """Make a key that is alike for names that some file system would take for one."""
         return str(self._path(name, stem, "")).casefold()
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for every name of one file: links, and other letter case."""
+    """Identify a file, whatever link or letter case names it."""
     return ((status := path.stat()).st_dev, status.st_ino) if path.is_file() else None

@@ -139,7 +139,10 @@ class Column:
         return Numbers(values, unit or "", self.fault or next(iter(doubts), None))
 
     def _plain_numbers(self) -> Floats | None:
-        """The quick way, for the long columns that programs write."""
+        """Read a column of plain numbers quickly, as programs write them.
+
+        Return None for any other.
+        """
         if self.decimal_mark == "," or "_" in "".join(self.texts):
             return None
         try:
@@ -164,11 +167,11 @@ def _could_be_grouped(number: str) -> bool:
 
 
 def column_key(name: str) -> str:
-    """ "X (µm)" and "x_um" are one column."""
+    """Reduce a column's name to a key, so that "X (µm)" and "x_um" are one column."""
     return re.sub(r"[\W_]+", "_", name.casefold().replace("μ", "u")).strip("_")
 
 
 def place_of(keys: list[str], column: str) -> int | None:
-    """Where a column is among a header's keys, by its own name or by one that labs use."""
+    """Find a column among a header's keys, by its own name or by one that labs use."""
     names = [key := column_key(column), *ALSO_NAMED.get(key, "").split()]
     return next((keys.index(name) for name in names if name in keys), None)

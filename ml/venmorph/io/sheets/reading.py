@@ -24,7 +24,7 @@ NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 def sheet_from(given: Any, required: Sequence[str], what: str = "sheet") -> Sheet:
-    """From a path, a DataFrame, or a sheet that has been read."""
+    """Make a sheet of a path or a DataFrame, or pass on one that has been read."""
     if isinstance(given, Sheet):
         return given
     if hasattr(given, "columns"):
@@ -129,7 +129,10 @@ def _sheet(source: str, header: list[str], numbered: NumberedRows, separator: st
 
 
 def _require_one_header_row(sheet: Sheet, above: list[str], required: list[int]) -> None:
-    """A second row of units or subheadings would be taken for a cell, or leave columns unnamed."""
+    """Refuse a second row of units or subheadings.
+
+    It would be taken for a cell, or leave columns unnamed.
+    """
     if not sheet.rows:
         return
     first = sheet.rows[0]

@@ -54,7 +54,7 @@ class Sheet:
         return self._columns[place]
 
     def text(self, name: str) -> list[str]:
-        """The cells as they are written."""
+        """Read a column as it is written."""
         self._refuse_if((column := self.column(name)).fault)
         return column.texts
 
@@ -63,14 +63,17 @@ class Sheet:
         return column.categories
 
     def names(self, name: str) -> list[str]:
-        """Categories, of which every row must have one."""
+        """Read a column of categories, of which every row must have one."""
         if None in (found := self.categories(name)):
             written = self.text(name)[row := found.index(None)]
             self.refuse(row, f"The {name} is {f'only {written!r}' if written else 'empty'}")
         return [str(category) for category in found]
 
     def numbers(self, name: str, allow_empty: bool = False) -> Floats:
-        """NaN for no value, where that is allowed. A column named for its unit takes no other."""
+        """Read a column of numbers, with NaN for no value where that is allowed.
+
+        A column that is named for its unit takes no other unit.
+        """
         found, text = self.column(name).numbers, self.column(name).texts
         self._refuse_if(found.doubt)
         stated = self.keys[self.place_of(name) or 0].split("_")[-1]
@@ -83,7 +86,7 @@ class Sheet:
         return found.values
 
     def typed(self, names: list[str]) -> "pd.DataFrame":
-        """These columns, each as numbers or as categories, whichever it holds."""
+        """Read some columns, each as numbers or as categories, whichever it holds."""
         import pandas as pd
 
         return pd.DataFrame(

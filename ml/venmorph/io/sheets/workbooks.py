@@ -21,7 +21,10 @@ _FAULTS = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, Ele
 
 
 def visible_worksheets(data: bytes, source: str) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each with its title. A hidden one is an old draft more often than not."""
+    """Yield each visible worksheet with its title.
+
+    A hidden one is an old draft more often than not.
+    """
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -59,7 +62,7 @@ def _visible_parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
 
 
 def _cells_without_a_value(xml: bytes, source: str) -> dict[tuple[int, int], str]:
-    """Errors and formulas that were never computed, which calamine would give as empty."""
+    """Find the errors and the uncomputed formulas, which calamine would give as empty."""
     found = {}
     n_rows = 0
     n_columns = 0
@@ -78,7 +81,7 @@ def _cells_without_a_value(xml: bytes, source: str) -> dict[tuple[int, int], str
 
 
 def _fill_down(rows: list[list[str]], column: int, top: int, bottom: int) -> None:
-    """A donor or a group that is merged over several rows holds for each of them."""
+    """Copy a merged cell's value, such as a donor, into each of the rows that it covers."""
     for i in range(top, min(bottom, len(rows) - 1)):
         if column >= len(rows[i]) or not rows[i][column] or rows[i + 1][column]:
             return
@@ -86,5 +89,5 @@ def _fill_down(rows: list[list[str]], column: int, top: int, bottom: int) -> Non
 
 
 def _text(cell: object) -> str:
-    """A workbook holds donor 7 as the number 7.0."""
+    """Write a cell as the workbook shows it. It holds donor 7 as the number 7.0."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -21,7 +21,7 @@ _FURTHEST_STEM_UM = 60.0
 
 
 def assemble(tracing: Tracing) -> list[Neuron]:
-    """One neuron for each soma, in file order. Every point of a tree is in exactly one."""
+    """Make one neuron for each soma, in file order. Every point of a tree is in exactly one."""
     somata = find_somata(tracing)
     _settle_kinds(tracing)
     _fill_radii(tracing)
@@ -45,7 +45,7 @@ def _tree_numbers(tracing: Tracing) -> Ints:
 
 
 def largest_of(neurons: list[Neuron]) -> Neuron:
-    """The one cell of a file, or the largest of several with a flag that says so."""
+    """Return the one cell of a file, or the largest of several with a flag that says so."""
     largest = max(neurons, key=len)
     if len(neurons) == 1:
         return largest

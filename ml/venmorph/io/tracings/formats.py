@@ -36,14 +36,21 @@ FORMATS = (
         "Keeps the soma's outlines, each ending's type, spines, and the pia and layers",
         rb";(?![;\s]*$)(?!;)|\(",
     ),
-    Format("Neurolucida XML", (".xml",), parse_xml, "The same", rb"(<[?!].*)?<mbf\b", is_xml=True),
-    Format("Neurolucida DAT", (".dat",), parse_dat, "The same", rb"\x04V3 DAT"),
+    Format(
+        "Neurolucida XML",
+        (".xml",),
+        parse_xml,
+        "Keeps all that too",
+        rb"(<[?!].*)?<mbf\b",
+        is_xml=True,
+    ),
+    Format("Neurolucida DAT", (".dat",), parse_dat, "Keeps all that too", rb"\x04V3 DAT"),
     Format("H5", (".h5",), parse_h5, "Version 1, as MorphIO writes it", rb"\x89HDF"),
     Format(
         "SNT",
         (".traces",),
         parse_traces,
-        "Packed or not. A fitted path is read where SNT shows it",
+        "May be packed. A fitted path is read where SNT shows it",
         rb"(<[?!].*)?<(!DOCTYPE )?tracings\b",
         is_xml=True,
     ),
@@ -64,7 +71,7 @@ _ENDING = re.compile(rf"({'|'.join(map(re.escape, _BY_ENDING))})(\.gz)?(?=(#\d+)
 
 
 def format_of(name: str) -> Format | None:
-    """The format that a name's ending stands for, with or without .gz."""
+    """Find the format that a name's ending stands for, with or without .gz."""
     found = _ENDING.search(name)
     return _BY_ENDING[found[1].casefold()] if found else None
 

@@ -11,7 +11,7 @@ from venmorph.io.tracings.tracing import Tracing
 
 
 def from_nodes(source: Any) -> Tracing:
-    """A node table is an SWC file with a header row, and is read as one."""
+    """Read a table of nodes, as if it were an SWC file with a header row."""
     nodes, unit = getattr(source, "nodes", source), getattr(source, "units", None)
     if nodes is not source:
         nodes = _with_types(nodes, source.soma)
@@ -28,8 +28,11 @@ def from_nodes(source: Any) -> Tracing:
 
 
 def _with_types(nodes: Any, soma: Any) -> Any:
-    """navis has the SWC type as `label`, and "root" or "slab" as `type`. It may know the soma
-    where the labels do not."""
+    """Give navis's nodes their SWC types.
+
+    It has the SWC type as `label`, and "root" or "slab" as `type`. It may know the soma where the
+    labels do not.
+    """
     types = nodes["label"].astype(str) if "label" in nodes else "0"
     nodes = nodes.drop(columns=["type", "label"], errors="ignore").assign(type=types)
     if soma is not None and not nodes["type"].isin(["1", "1.0"]).any():

@@ -38,7 +38,10 @@ _LOOKED_AT_BYTES = 4000
 
 
 def identify(name: str, data: bytes) -> Format:
-    """The format to read a file as. One whose name says another may be a mix-up, and is refused."""
+    """Choose the format to read a file as.
+
+    A file whose name says another format may be a mix-up, and is refused.
+    """
     named = format_of(name) or SWC
     start = data[:_LOOKED_AT_BYTES].removeprefix(codecs.BOM_UTF8).lstrip()
     for pattern, cause in _PATTERNS.items():

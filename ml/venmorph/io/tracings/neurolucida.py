@@ -18,13 +18,16 @@ _CIRCLE = np.exp(2j * np.pi * np.arange(24) / 24)
 
 
 def plain(name: str) -> str:
-    """ "Cell Body" and "cell_body" are one name."""
+    """Reduce a name to its letters and digits, so that "Cell Body" and "cell_body" are one."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 @dataclass
 class Outline:
-    """`shape` is contour; circle, for a centre and a point on it; or box, for two corners."""
+    """A drawn line.
+
+    Its `shape` is a contour, a circle (a centre and a point on it), or a box (two corners).
+    """
 
     name: str
     is_tagged: bool = False
@@ -38,7 +41,7 @@ class Outline:
         return self.shape == "circle" and len(self.points) == 2
 
     def drawn(self) -> Floats:
-        """x, y, z and diameter of each corner."""
+        """Return the x, y, z and diameter of each corner."""
         given = np.array([point for point, _ in self.points])
         if self.is_circle:
             ring = np.hypot(*(given[1] - given[0])[:2]) * _CIRCLE
@@ -116,7 +119,10 @@ class Document:
         return len(self._lines) - 1
 
     def _somata(self, outlines: list[Outline]) -> tuple[list[Outline], bool]:
-        """The tagged outlines; or else those named as one; or else those where the trees start."""
+        """Choose the outlines that are somata.
+
+        They are the tagged ones, or else those named so, or else those where the trees start.
+        """
         tagged = [o for o in outlines if o.is_tagged]
         if named := tagged or [
             o for o in outlines if re.fullmatch(rf"({_SOMA})\d*", plain(o.name))
@@ -135,7 +141,7 @@ class Document:
 
 
 def _could_be_a_soma(xy: Floats) -> bool:
-    """Small, and with an area: not a line that measures a distance."""
+    """Tell whether an outline is small and has an area, unlike a line that measures a distance."""
     size = np.ptp(xy, axis=0).max()
     x, y = (xy - xy[0]).T
     return bool(

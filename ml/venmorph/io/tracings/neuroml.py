@@ -101,7 +101,10 @@ def _kind_named(text: str) -> Kind | None:
 
 
 def _kinds(cell: _Morphology) -> dict[str, Kind]:
-    """A group's word goes before a segment's name, and "apical" before "dendrite"."""
+    """Find each segment's kind.
+
+    A group's word goes before a segment's name, and "apical" before "dendrite".
+    """
     kinds = {key: _kind_named(segment.name) for key, segment in cell.segments.items()}
     named_apical = {key: kind for key, kind in kinds.items() if kind == Kind.APICAL}
     for kind in reversed(_KINDS):
@@ -139,7 +142,10 @@ def _add(cell: _Morphology, builder: TracingBuilder) -> None:
 
 
 def _is_a_new_point(builder: TracingBuilder, parent: int, point: Point, kind: Kind) -> bool:
-    """Most segments repeat where their parent ends. A stem's start counts even so."""
+    """Tell whether a segment's start is a point of its own.
+
+    Most repeat where their parent ends, but a stem's start counts even so.
+    """
     if parent < 0 or (builder.kinds[parent] == Kind.SOMA) != (kind == Kind.SOMA):
         return True
     return builder.points[parent][:3] != point[:3]

@@ -33,7 +33,7 @@ class ReadOptions(Record):
     @field_validator("units", mode="before")
     @classmethod
     def _as_people_type_it(cls, value: object) -> object:
-        """Such as "nanometres", "0,25" or "0.25 µm"."""
+        """Read a unit as people type it, such as "nanometres", "0,25" or "0.25 µm"."""
         if not isinstance(value, str):
             return value
         if (name := unit_named(value)) in MICROMETRES_PER or not name:

@@ -118,7 +118,7 @@ def require_a_cell(source: object) -> None:
 
 
 def _is_table(source: object) -> bool:
-    """A list of navis neurons has `nodes` too."""
+    """Tell whether a source is one table of nodes. A list of navis neurons has `nodes` too."""
     is_one = hasattr(source, "columns") or not isinstance(source, Iterable)
     return is_one and hasattr(getattr(source, "nodes", source), "columns")
 

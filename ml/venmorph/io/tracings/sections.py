@@ -49,7 +49,10 @@ def parse_h5(data: bytes) -> Tracing:
 
 
 def _check_chunks(table: Any) -> None:
-    """HDF5 spends memory on every chunk, and unpacks one to whatever size it turns out to have."""
+    """Refuse chunks that would cost too much.
+
+    HDF5 spends memory on every chunk, and unpacks one to whatever size it turns out to have.
+    """
     size = math.prod(table.chunks) * table.dtype.itemsize
     layout = table.id.get_create_plist()
     filters = [layout.get_filter(i)[0] for i in range(layout.get_nfilters())]

@@ -20,7 +20,10 @@ class _Path:
 
 
 def parse_traces(data: bytes) -> Tracing:
-    """Where SNT shows a path's fitted version, that is read, since only it has radii."""
+    """Read an SNT file.
+
+    Where SNT shows a path's fitted version, that is read, since only it has radii.
+    """
     paths = list[_Path]()
     spacing = {"x": "1", "y": "1", "z": "1", "units": "um"}
 
@@ -42,7 +45,7 @@ def parse_traces(data: bytes) -> Tracing:
 
 
 def _point(attributes: Attributes, spacing: Attributes, line: int) -> Point:
-    """Old files have only the voxel."""
+    """Read one point. Old files give only its voxel."""
     x, y, z = (
         number_in(attributes, f"{axis}d", line)
         if f"{axis}d" in attributes

@@ -35,7 +35,7 @@ def find_somata(tracing: Tracing) -> list[Ints]:
 
 
 def _pieces(tracing: Tracing) -> list[Ints]:
-    """Runs of linked soma points, each depth first."""
+    """Find the runs of linked soma points, each depth first."""
     points = np.flatnonzero(tracing.kind == Kind.SOMA)
     if len(points) <= 1:
         return [points] if len(points) else []
@@ -45,7 +45,10 @@ def _pieces(tracing: Tracing) -> list[Ints]:
 
 
 def _untype_branches(tracing: Tracing, piece: Ints) -> None:
-    """Some programs give every node type 1. Of a long thin tree, only the swelling is the soma."""
+    """Take type 1 from the branches of a long thin tree, and leave it on the swelling.
+
+    Some programs give every node type 1.
+    """
     radius = np.nan_to_num(tracing.radius[piece])
     parent = parents.reindex(tracing.parent, piece)
     thickest = int(radius.argmax())
@@ -106,19 +109,22 @@ def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
 
 
 def _size(tracing: Tracing, piece: Ints) -> float:
-    """A rough radius that suits outlines as well as spheres."""
+    """Estimate a radius in a way that suits outlines as well as spheres."""
     spread = norm(tracing.xyz[piece] - tracing.xyz[piece].mean(axis=0))
     return float(np.fmax(spread, tracing.radius[piece]).max())
 
 
 def _is_thin(tracing: Tracing, piece: Ints) -> bool:
-    """Whether a piece is no swelling on the neurite that leads to it."""
+    """Tell whether a piece is no swelling on the neurite that leads to it."""
     above = tracing.parent[piece[0]]
     return bool(above >= 0 and tracing.radius[piece].max() <= 2 * tracing.radius[above])
 
 
 def _join_overlapping(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
-    """Outlines of one stack, and unlinked points of one soma, overlap. Two cells do not."""
+    """Join the pieces that overlap.
+
+    The outlines of one stack do, and so do the unlinked points of one soma, but two cells do not.
+    """
     if len(pieces) == 1:
         return pieces
     centres = np.array([tracing.xyz[piece].mean(axis=0) for piece in pieces])
@@ -153,7 +159,7 @@ def nearest_soma(tracing: Tracing, somata: list[Ints], points: Ints) -> Ints:
 
 
 def _without_strays(tracing: Tracing, somata: list[Ints]) -> list[Ints]:
-    """An outline with no tree and no name of its own is no further cell."""
+    """Drop each outline with neither a tree nor a name of its own. It is no further cell."""
     starts = np.flatnonzero((tracing.parent < 0) & (tracing.kind != Kind.SOMA))
     if tracing.soma_names is None or len(somata) == 1 or not len(starts):
         return somata

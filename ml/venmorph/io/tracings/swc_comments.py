@@ -64,7 +64,10 @@ class Comments:
 
 
 def _synapses(footer: list[str], rows: Floats) -> Synapses:
-    """A row of the specification's footer starts with an id, x, y, z and its node."""
+    """Read the synapses of the specification's footer.
+
+    A row starts with an id, x, y, z and a node.
+    """
     found = []
     is_within = False
     row_of = {node: i for i, node in enumerate(rows[:, 0].tolist())}
@@ -85,7 +88,10 @@ def _synapses(footer: list[str], rows: Floats) -> Synapses:
 
 
 def header_of_a_copy(remarks: Remarks) -> Iterator[str]:
-    """A copy is in micrometres and in the standard columns, whatever the original said."""
+    """Yield the header lines that go into a copy.
+
+    A copy is in micrometres and in the standard columns, whatever the original said.
+    """
     for line in remarks.header:
         if line in (IN_MICROMETRES, IN_PIXELS) or columns_of_comment(line):
             continue
@@ -94,7 +100,10 @@ def header_of_a_copy(remarks: Remarks) -> Iterator[str]:
 
 
 def footer_of_a_copy(neuron: Neuron, new_ids: Ints) -> list[str]:
-    """Each synapse names its node's new id. If that node is gone, it names the nearest."""
+    """Rewrite the footer for a copy.
+
+    Each synapse names its node's new id, or the nearest node's if its own is gone.
+    """
     lines = list(neuron.remarks.footer)
     synapses = neuron.remarks.synapses
     if not len(synapses.lines):
@@ -113,7 +122,10 @@ def footer_of_a_copy(neuron: Neuron, new_ids: Ints) -> list[str]:
 
 
 def types_of_a_copy(neuron: Neuron) -> Ints:
-    """Custom types stay. Marks of forks and ends are not standard, and get their neurite's."""
+    """Choose the types that a copy has.
+
+    Custom types stay. Marks of forks and ends are not standard, and get their neurite's type.
+    """
     types = neuron.kind.copy()
     remarks = neuron.remarks
     nodes, is_kept = _nodes_with(neuron, remarks.custom_ids)

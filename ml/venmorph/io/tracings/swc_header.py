@@ -34,7 +34,10 @@ _UNIT = re.compile(
 
 
 def stated_unit(comment: str) -> Floats | None:
-    """The micrometres in one unit along x, y and z, if this line tells. NaN for pixels."""
+    """Read from a header line the micrometres in one unit along x, y and z.
+
+    Pixels give NaN, and a line that does not tell gives None.
+    """
     if comment.startswith(OUTDATED) or not (found := _UNIT.search(comment)):
         return None
     try:
@@ -46,7 +49,7 @@ def stated_unit(comment: str) -> Floats | None:
 
 
 def columns_in(names: list[str]) -> tuple[list[int], bool] | None:
-    """Where a row of names has each standard column, and whether the sixth holds diameters."""
+    """Find each standard column in a row of names, and whether the sixth holds diameters."""
     found = _places(names)
     has_diameters = "radius" not in found and "diameter" in found
     if has_diameters:
@@ -57,7 +60,10 @@ def columns_in(names: list[str]) -> tuple[list[int], bool] | None:
 
 
 def columns_of_header_row(names: list[str]) -> tuple[list[int], bool]:
-    """A row that lacks some names must leave the standard order in no doubt."""
+    """Find the columns from a header row.
+
+    One that lacks some names must leave the standard order in no doubt.
+    """
     if named := columns_in(names):
         return named
     found = _places(names)
@@ -71,7 +77,7 @@ def columns_of_header_row(names: list[str]) -> tuple[list[int], bool]:
 
 
 def columns_of_comment(comment: str) -> tuple[list[int], bool] | None:
-    """A comment counts only if it starts with the seven names and nothing else."""
+    """Find the columns from a comment, if it starts with the seven names and nothing else."""
     names = re.split(r"[\s,;|]+", re.sub(r"\(.*?\)|\[.*?\]", "", comment[:300]).strip())
     return None if comment.startswith(OUTDATED) else columns_in(names[:7])
 

@@ -50,7 +50,7 @@ class _Mended(Record):
 
 
 class Notes(Record):
-    """Nodes go by their ids in the copy."""
+    """What a copy's rows cannot hold. Nodes go by their ids in the copy."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -92,7 +92,10 @@ class Notes(Record):
         )
 
     def lines(self) -> list[str]:
-        """None where the rows say it all. They are short, and ASCII, for other programs' sake."""
+        """Format the notes as header lines, or as none where the rows say it all.
+
+        The lines are short and ASCII, for other programs' sake.
+        """
         if self.model_dump(exclude_defaults=True).keys() == {"rows"}:
             return []
         text = self.model_dump_json(ensure_ascii=True).replace(" ", r"\u0020")

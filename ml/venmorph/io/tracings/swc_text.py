@@ -43,7 +43,7 @@ def parse_table(text: str, commented: tuple[list[int], bool] | None) -> tuple[Fl
 
 
 def _parse_plain(rows: list[str]) -> tuple[Floats, Ints] | None:
-    """The quick way, for numbers and comments. `_parse_dialect` reads or explains the rest."""
+    """Read plain numbers and comments quickly. `_parse_dialect` reads or explains anything else."""
     first = next((i for i, row in enumerate(rows) if row[:1] not in ("#", "")), 0)
     if not 7 <= len(rows[first].partition("#")[0].split(maxsplit=_MAX_FIELDS)) <= _MAX_FIELDS:
         return None
@@ -87,14 +87,17 @@ def _parse_dialect(
 
 
 def _is_data(row: str) -> bool:
-    """Mostly numbers. A damaged first row must be refused later, not skipped as a title."""
+    """Tell whether a row is mostly numbers.
+
+    A damaged first row must be refused later, and not skipped as a title.
+    """
     fields = [field for field in re.split(r'[\s,;|"]+', row[:2000]) if field]
     numbers = sum(bool(_NUMBER.fullmatch(field)) for field in fields)
     return numbers >= 3 and numbers > len(fields) / 2
 
 
 def _separator(row: str) -> str | None:
-    """What parts the fields; None for white space, where a comma is a decimal mark."""
+    """Find what parts the fields. None stands for white space, where a comma is a decimal mark."""
     for mark in ";|":
         if mark in row:
             return mark

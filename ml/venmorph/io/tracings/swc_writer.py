@@ -49,13 +49,16 @@ def format_swc(neuron: Neuron, comment: str = "") -> str:
 
 
 def _footer_line(line: str) -> str:
-    """The specification writes its two keywords close to the #."""
+    """Format a line of the footer. The specification writes its two keywords close to the #."""
     return f"#{line}" if line.casefold().split()[1:] == ["synapse"] else f"# {line}".rstrip()
 
 
 def _rows(neuron: Neuron) -> Floats:
-    """The specification allows no outlines. So a soma with a shape is a chain of nodes along its
-    long axis, with its length, width and area."""
+    """Make the table of a cell's rows.
+
+    The specification allows no outlines, so a soma with a shape becomes a chain of nodes along its
+    long axis, with its length, width and area.
+    """
     xyz = neuron.xyz
     radius = neuron.radius
     kind = types_of_a_copy(neuron)

@@ -82,7 +82,10 @@ class Tracing:
             self.findings.append((indices, code, severity, message, advice))
 
     def to_micrometres(self, given_unit_um: float | None) -> None:
-        """A unit that the user gives replaces the one that the file states."""
+        """Scale the tracing to micrometres.
+
+        A unit that the user gives replaces the one that the file states.
+        """
         if given_unit_um is not None:
             self._scale(np.full(3, given_unit_um))
         elif (unit := self.stated_unit_um) is None or (unit == 1).all():
@@ -99,7 +102,10 @@ class Tracing:
             self.report(np.array([0]), "units_from_header", "info", message, advice)
 
     def _scale(self, unit_um: Floats) -> None:
-        """Radii are measured in the plane of the section, and so have the unit of x."""
+        """Multiply by a unit.
+
+        Radii are measured in the plane of the section, and so have the unit of x.
+        """
         self.xyz = self.xyz * unit_um
         self.radius = self.radius * unit_um[0]
         self.contours = tuple(replace(c, xyz=c.xyz * unit_um) for c in self.contours)
@@ -110,7 +116,7 @@ class Tracing:
             self.noted_soma = centre * unit_um, radius, soma
 
     def flags_within(self, cell: Mask) -> tuple[Flag, ...]:
-        """The repairs that touch one cell of the file."""
+        """Make flags of the repairs that touch one cell of the file."""
         touched = [(points[cell[points]], rest) for points, *rest in self.findings]
         return tuple(
             flag_at(self.ids[points], self.xyz[points], *rest)  # type: ignore[arg-type]
@@ -120,7 +126,7 @@ class Tracing:
 
 
 class TracingBuilder:
-    """Collects the points of a format that lists branches and outlines rather than nodes."""
+    """A collector for the points of a format that lists branches and outlines rather than nodes."""
 
     def __init__(self) -> None:
         self.points: list[Point] = []
@@ -139,8 +145,10 @@ class TracingBuilder:
         return len(self.points) - 1
 
     def add_to_branch(self, point: Point, kind: int, parent: int, place: int) -> int:
-        """As `add`, but skip a copy of the point before, which these formats may start a branch
-        with. One with a diameter of its own stays."""
+        """Add a point, unless it is a copy of the one before.
+
+        These formats may start a branch with such a copy. One with a diameter of its own stays.
+        """
         if parent >= 0 and self.points[parent] == point:
             return parent
         return self.add(point, kind, parent, place)

@@ -17,7 +17,10 @@ def walk(
     start: Callable[[str, Attributes, int], None],
     end: Callable[[], None] = lambda: None,
 ) -> None:
-    """`start` gets each element's tag without its namespace, its attributes and its line."""
+    """Walk through an XML file.
+
+    `start` gets each element's tag without its namespace, its attributes and its line.
+    """
     limits.check_node_count(data.count(b"<") // 2)  # Room for branches, spines and properties.
     parser = expat.ParserCreate()
     depth = 0

@@ -28,7 +28,7 @@ SHAPE_COLUMNS = (
 
 @dataclass(frozen=True)
 class CellTable:
-    """`unit` is "um", or "px" for a table with x_px and y_px."""
+    """The cells of some sections. `unit` is "um", or "px" for a table with x_px and y_px."""
 
     sheet: Sheet
     xy: Floats
@@ -37,7 +37,10 @@ class CellTable:
 
     @classmethod
     def read(cls, path: Path, section_thickness_um: float | None = None) -> Self:
-        """With no `section` column the table is one section, or is cut into slabs along z_um."""
+        """Read a table of cells.
+
+        With no `section` column it is one section, or is cut into slabs along z_um.
+        """
         try:
             sheet = load_sheet(path, ["x_um", "y_um"])
             unit = "um"
@@ -85,7 +88,10 @@ class CellTable:
         return {column: self.sheet.numbers(column, allow_empty=True) for column in columns}
 
     def ratings(self, columns: Sequence[str] = ()) -> dict[str, NDArray[np.str_]]:
-        """Each rater's layers, empty where they gave none: `layer`, or else every `layer_…`."""
+        """Read each rater's layers from `layer`, or else from every `layer_…`.
+
+        They are empty where the rater gave none.
+        """
         keys = self.sheet.keys
         columns = columns or (
             ["layer"] if "layer" in keys else [k for k in keys if k.startswith("layer_")]

@@ -20,7 +20,10 @@ Crop = Callable[[Floats, float], tuple[Any, tuple[float, float, float, float]]]
 def contact_sheets(
     table: CellTable, rows: Ints, layers: Names, spindles: Spindles, crop: Crop | None
 ) -> Iterator[bytes]:
-    """Of one section's rows, as PNG pages. With no image, the neighbours are drawn as ellipses."""
+    """Draw one section's spindles as PNG pages.
+
+    With no image, the neighbours are drawn as ellipses.
+    """
     sheet = table.sheet
     found = rows[spindles.found[rows]]
     width = "mid_diameter_um" if "mid_diameter_um" in sheet else "min_diameter_um"

@@ -16,14 +16,17 @@ _FRINGE_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Depth:
-    """`across` runs along the layers. It is for cutting test strips, and is never a feature."""
+    """Each cell's depth in the cortex.
+
+    `across` runs along the layers. It is for cutting test strips, and is never a feature.
+    """
 
     features: dict[str, Floats]
     across: Floats
 
 
 def cell_areas(xy: Floats) -> Floats:
-    """Each cell's share of the section: a third of each Delaunay triangle that it is a corner of.
+    """Find each cell's share of the section: a third of each Delaunay triangle at it.
 
     The slivers that bridge a concave edge are left out.
     """
@@ -36,7 +39,7 @@ def cell_areas(xy: Floats) -> Floats:
 
 
 def otsu_threshold(values: Floats) -> float:
-    """The split that leaves the most variance between its two sides."""
+    """Find the split that leaves the most variance between its two sides."""
     ordered = np.sort(values)
     below = np.arange(1, len(ordered))
     between = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * (len(ordered) - below))
@@ -44,7 +47,10 @@ def otsu_threshold(values: Floats) -> float:
 
 
 def cortical_depth(xy: Floats) -> Depth:
-    """Layer 1 and the white matter are sparse. Layer 1 contrasts more with what borders it."""
+    """Find each cell's depth from the two sparse edges of the cortex.
+
+    Those are layer 1 and the white matter, and layer 1 contrasts more with what borders it.
+    """
     areas = cell_areas(xy)
     nearest = KDTree(xy).query(xy, _SMOOTHING_NEIGHBOURS)[1]
     room = areas[nearest].mean(axis=1) + 1e-9
@@ -98,13 +104,13 @@ def _without_fringes(xy: Floats, members: Mask) -> Mask:
 
 
 def _room_beside(xy: Floats, members: Mask, room: Floats) -> float:
-    """The room that a cell has in the tenth of the section that borders on a region."""
+    """Find the room that a cell has in the tenth of the section that borders on a region."""
     distance = _distance_to(xy, members)[~members]
     return float(room[~members][distance <= np.quantile(distance, 0.1)].mean())
 
 
 def _distance_to(xy: Floats, members: Mask) -> Floats:
-    """The mean distance to the nearest few members, which one stray member cannot spoil."""
+    """Average the distances to the nearest few members, so that a stray one cannot spoil it."""
     if not members.any():
         return np.zeros(len(xy))
     few = list(range(1, min(_NEAREST_FEW, members.sum()) + 1))

@@ -22,7 +22,7 @@ class RaterAgreement(Record):
 
 
 class LayerEvaluation(Record):
-    """Every label of every rater counts once."""
+    """How well the layers were found. Every label of every rater counts once."""
 
     method: str
     n_cells: int

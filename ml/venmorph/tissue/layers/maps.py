@@ -40,7 +40,10 @@ def layer_map(
 def densities(
     table: CellTable, called: NDArray[np.str_], spindles: Spindles | None
 ) -> Iterator[list[object]]:
-    """A header, then a row for each layer of each section. Its area is that of its cells."""
+    """Yield a header, and then a row for each layer of each section.
+
+    A layer's area is that of its cells.
+    """
     square, scale = ("mm2", 1e-6) if table.unit == "um" else ("px2", 1.0)
     of_shapes = ["large_and_elongated", "spindle_shaped", f"spindle_shaped_per_{square}"]
     yield [

@@ -38,7 +38,7 @@ class Features:
 
     @classmethod
     def of(cls, table: CellTable, shape_columns: list[str]) -> Self:
-        """Each section is described by itself."""
+        """Work out the features of every cell, one section at a time."""
         shapes = table.shapes(shape_columns)
         columns = {}
         across = np.empty(len(table.xy))
@@ -56,7 +56,7 @@ class Features:
 
 
 class LayerModel(Record):
-    """Saved as one JSON file, which holds no code."""
+    """A model of the layers. It is saved as one JSON file, which holds no code."""
 
     format: Literal[1] = 1
     unit: str
@@ -107,12 +107,12 @@ class LayerModel(Record):
         return Features.of(table, self.shape_columns)
 
     def probabilities(self, values: Floats) -> Floats:
-        """The raters' probabilities, summed and scaled back to 1."""
+        """Average the probabilities of the raters' models."""
         mean: Floats = np.mean([b.inplace_predict(values) for b in self._loaded()], axis=0)
         return mean
 
     def shap(self, values: Floats) -> Floats:
-        """By cell, layer and feature, in log odds; the mean over the raters."""
+        """Find the SHAP values by cell, layer and feature, as the raters' mean log odds."""
         data = xgboost.DMatrix(values)
         mean: Floats = np.mean(
             [b.predict(data, pred_contribs=True)[..., :-1] for b in self._loaded()], axis=0

@@ -15,7 +15,10 @@ _HULL_DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 
 
 def neighbourhood_features(xy: Floats, shapes: dict[str, Floats]) -> dict[str, Floats]:
-    """One section's features. A section of fewer cells than a size gives all that it has."""
+    """Describe the neighbours of each cell of one section.
+
+    A section with fewer cells than a neighbourhood's size gives all that it has.
+    """
     tree = KDTree(xy)
     points = (xy - xy.mean(axis=0)) @ np.array([1, 1j])
     spacing = tree.query(xy, 2)[0][:, 1]
@@ -70,7 +73,7 @@ def _describe(distance: Floats, offsets: Floats) -> Iterator[tuple[str, Floats]]
 
 
 def _moments(values: Floats, column: str) -> Iterator[tuple[str, Floats]]:
-    """The mean and deviation of a quantity over the neighbours that have it."""
+    """Yield the mean and deviation of a quantity over the neighbours that have it."""
     is_known = ~np.isnan(values)
     known = np.where(is_known, values, 0)
     for size in SIZES:
@@ -82,7 +85,7 @@ def _moments(values: Floats, column: str) -> Iterator[tuple[str, Floats]]:
 
 
 def _shares(fractions: Floats) -> Floats:
-    """For each row of values from 0 to 1, the share in each of eight equal bins."""
+    """Sort each row of values from 0 to 1 into eight equal bins, and return the share in each."""
     bins = np.minimum((fractions * _N_BINS).astype(int), _N_BINS - 1)
     counts = np.bincount(
         (bins + _N_BINS * np.arange(len(bins))[:, None]).ravel(), minlength=_N_BINS * len(bins)

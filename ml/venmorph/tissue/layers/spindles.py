@@ -24,7 +24,7 @@ class SpindleRule(Record):
 
 @dataclass(frozen=True)
 class Spindles:
-    """For each row of a table. What is not known is NaN."""
+    """How each cell of a table compares with a spindle. What is not known is NaN."""
 
     radius_deg: Floats
     angle_deg: Floats
@@ -85,7 +85,7 @@ class Spindles:
 
 
 def cortical_radius_deg(xy: Floats, layers: Names) -> Floats:
-    """At each cell, the direction across the nearest borders between layers, from x towards y.
+    """Find at each cell the direction across the nearest borders between layers, from x towards y.
 
     It needs no order of the layers, and follows a fold. NaN where there is only one layer.
     """

@@ -12,7 +12,7 @@ _TRUNCATE = 3.0
 
 @dataclass(frozen=True)
 class BlobFilter:
-    """Lengths are in micrometres.
+    """A filter that finds bright spots of one size. Its lengths are in micrometres.
 
     Attributes
     ----------
@@ -28,7 +28,7 @@ class BlobFilter:
     threshold: float
 
     def reach(self, voxel_size: Floats) -> Ints:
-        """How many voxels away anything can still change a centre."""
+        """Find how many voxels away anything can still change a centre."""
         blur = np.ceil(_TRUNCATE * self.sigma * self.ratio / voxel_size).astype(int)
         reach: Ints = blur + 2 * self._half_box(voxel_size) + 1
         return reach
@@ -42,7 +42,7 @@ class BlobFilter:
         return np.asarray(narrow - wide)
 
     def peaks(self, response: Floats, voxel_size: Floats) -> Floats:
-        """Rows of z, y, x in voxels and the response there."""
+        """Find the peaks, as rows of z, y and x in voxels and the response there."""
         box = 2 * self._half_box(voxel_size) + 1
         is_peak = (response == ndimage.maximum_filter(response, box)) & (response > self.threshold)
         # A soma that lies exactly between voxels has equal peaks. The last of them stands for it.
@@ -56,7 +56,7 @@ class BlobFilter:
 
 
 def _offsets(response: Floats, peaks: Ints) -> Floats:
-    """Where, within half a voxel, a parabola through each peak and its neighbours is highest."""
+    """Refine each peak by up to half a voxel, with a parabola through it and its neighbours."""
     top = response[tuple(peaks.T)]
     offsets = np.zeros(peaks.shape)
     for axis, step in enumerate(np.eye(3, dtype=int)):

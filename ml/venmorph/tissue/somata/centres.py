@@ -14,7 +14,7 @@ from venmorph.tissue.somata.volumes import Volume
 
 
 def points_of(sheet: Sheet) -> Floats:
-    """A section's sheet may leave out z."""
+    """Read the centres from a sheet. That of a section may leave out z."""
     return np.column_stack([sheet.numbers(a) if a in sheet else np.zeros(len(sheet)) for a in AXES])
 
 
@@ -23,7 +23,7 @@ def centres_in(columns: Mapping[str, Floats]) -> Floats:
 
 
 def with_centres(volumes: list[Volume], path: Path) -> list[tuple[Volume, Floats]]:
-    """Each volume with its rows of a sheet, which names the volume where there are several."""
+    """Pair each volume with its rows of a sheet, which names the volume where there are several."""
     sheet = load_sheet(path, [*AXES, "volume"] if len(volumes) > 1 else AXES)
     names = [_plain(volume.path.name) for volume in volumes]
     owners = list(map(_plain, sheet.names("volume"))) if "volume" in sheet else names * len(sheet)

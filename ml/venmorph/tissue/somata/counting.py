@@ -34,7 +34,7 @@ class RegionCount(Record):
 
 
 def in_counting_frames(points: Floats, frame: Floats, grid: Floats, seed: int) -> Mask:
-    """Which points lie in the boxes of a regular grid that starts at a random place.
+    """Mark the points that lie in the boxes of a regular grid that starts at a random place.
 
     A box holds its near faces and not its far ones, so no cell can be counted twice.
     """
@@ -45,7 +45,10 @@ def in_counting_frames(points: Floats, frame: Floats, grid: Floats, seed: int) -
 def count_regions(
     found: Floats, truth: Floats, voxel_size: Floats, stereology: Stereology
 ) -> list[RegionCount]:
-    """The optical fractionator counts the true centres in the frames, and scales up."""
+    """Count the somata in each region, beside the optical fractionator's estimate.
+
+    That counts the true centres in the frames, and scales up.
+    """
     regions, frame, grid, seed = stereology
     if regions.is_section:
         raise VenmorphError("The optical fractionator needs a volume, and this is a section.")

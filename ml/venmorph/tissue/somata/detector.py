@@ -32,7 +32,10 @@ class Brightness:
 
     @classmethod
     def of(cls, sample: Floats, is_dark: bool | None) -> Self:
-        """With None, the somata are on the side where the values have the longer tail."""
+        """Measure the brightness of a sample of voxels.
+
+        If `is_dark` is None, the somata are on the side where the values have the longer tail.
+        """
         if is_dark is None:
             low, middle, high = np.nanpercentile(sample, [1, 50, 99])
             is_dark = middle - low > high - middle
@@ -73,7 +76,11 @@ class Detector:
         is_dark: bool | None = False,
         threshold: float | None = None,
     ) -> Self:
-        """Difference of Gaussians alone, a little narrower than the soma to part touching ones."""
+        """Make a detector with no model.
+
+        It is a difference of Gaussians, a little narrower than the soma so that it parts touching
+        ones.
+        """
         least = _LEAST_SCORE if threshold is None else threshold
         blobs = BlobFilter(diameter_um / 4.5, 1.6, diameter_um / 3.5, least)
         return cls(blobs, voxel_size, is_dark, None, diameter_um, threshold is None)
@@ -114,7 +121,7 @@ class Detector:
         return -(-reach // UNET_GRID) * UNET_GRID
 
     def spots(self, image: Floats) -> Floats:
-        """The U-Net's map of centres; with no U-Net, the image itself."""
+        """Return the U-Net's map of centres, or with no U-Net the image itself."""
         if self.network is None:
             return image
         options = onnxruntime.SessionOptions()
@@ -126,7 +133,10 @@ class Detector:
         return spots[tuple(map(slice, image.shape))]
 
     def peaks(self, block: Floats, brightness: Brightness) -> tuple[Floats, Floats]:
-        """Rows of z, y, x in voxels and a score; and the filter's response."""
+        """Find the peaks, and return them with the filter's response.
+
+        A peak is a row of z, y and x in voxels, and a score.
+        """
         response = self.blobs.response(self.spots(brightness.apply(block)), self.voxel_size)
         found = self.blobs.peaks(response, self.voxel_size)
         if self.network is not None:
@@ -138,7 +148,9 @@ class Detector:
         ], response
 
     def least_score(self, scores: Floats, responses: Floats) -> float:
-        """Four deviations of the tissue's texture, but no more than half a clear soma's score.
+        """Choose a threshold from the image.
+
+        It is four deviations of the tissue's texture, but no more than half a clear soma's score.
 
         Where somata are packed, they are most of that texture themselves.
         """

@@ -28,7 +28,10 @@ def evaluate(
     volume: Volume | None = None,
     stereology: Stereology | None = None,
 ) -> dict[str, Any]:
-    """Where an image gives the volume's size, a border of half the tolerance is left out."""
+    """Score found centres against true ones.
+
+    Where an image gives the volume's size, a border of half the tolerance is left out.
+    """
     labels = {
         path: Volume(path, is_labels=True)
         for path in (found, truth)

@@ -38,7 +38,7 @@ class ImageFile:
 
 @contextmanager
 def opened(path: Path, is_labels: bool, image: int | None) -> Iterator[ImageFile]:
-    """`image` chooses among several in one file."""
+    """Open an image file or folder. `image` chooses among several in one file."""
     if path.suffix.lower() == ".npy":
         yield _unnamed(_plain_array(path))
     elif path.suffix.lower() in _PICTURE_ENDINGS:
@@ -76,7 +76,7 @@ def _chosen(images: Sequence[Any], path: Path, image: int | None) -> Any:
 
 
 def _in_order(plane: Path) -> str:
-    """Plane 2 comes before plane 10."""
+    """Make a key by which plane 2 comes before plane 10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), plane.name)
 
 
@@ -87,7 +87,10 @@ def _unnamed(array: Any) -> ImageFile:
 
 @lru_cache(1)
 def _picture(path: Path, is_labels: bool, _changed: int) -> Any:
-    """These cannot be read in parts. In a palette, labels are the indices."""
+    """Read a whole picture, since these formats cannot be read in parts.
+
+    In a palette, the labels are the indices.
+    """
     with Image.open(path) as image:
         is_plain = image.mode.startswith(("I", "F")) or image.mode == "L"
         is_plain |= is_labels and image.mode == "P"

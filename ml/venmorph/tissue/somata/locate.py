@@ -22,7 +22,7 @@ _VOXELS_ACROSS = 12, 24
 
 
 def locate(volume: Volume, detector: Detector, block_size: int | None = None) -> Columns:
-    """Each soma's place in µm from the first voxel's centre, its score and its shape.
+    """Find each soma's place in µm from the first voxel's centre, its score and its shape.
 
     The work goes to a `distributed.Client` if one is open, and else to this machine's threads.
     """
@@ -48,7 +48,7 @@ def locate(volume: Volume, detector: Detector, block_size: int | None = None) ->
 def measure_brightness(
     volume: Volume, is_dark: bool | None, block_size: int | None = None
 ) -> Brightness:
-    """From a regular sample of voxels, which is the same whatever the blocks."""
+    """Measure the brightness on a regular sample of voxels, whatever the blocks."""
     return Brightness.of(np.concatenate(_on_blocks(_sample_in, volume, block_size)), is_dark)
 
 
@@ -79,7 +79,7 @@ def _is_within(places: Floats, start: Ints, stop: Ints) -> Mask:
 def _peaks_in(
     volume: Volume, start: Ints, stop: Ints, detector: Detector, brightness: Brightness
 ) -> tuple[Floats, Floats]:
-    """Rows of z, y, x in voxels and a score; and a sample of the filter's response."""
+    """Find one block's peaks, and take a sample of the filter's response there."""
     low = np.maximum(start - detector.overlap, 0)
     high = np.minimum(stop + detector.overlap, volume.shape)
     found, response = detector.peaks(volume.read(box(low, high)), brightness)
@@ -94,7 +94,7 @@ def _binning(volume: Volume, detector: Detector) -> Ints:
 
 
 def _with_margin(volume: Volume, start: Ints, stop: Ints, detector: Detector) -> tuple[Ints, Ints]:
-    """A block with all that its somata may reach, in whole bins."""
+    """Widen a block to all that its somata may reach, in whole bins."""
     bins = _binning(volume, detector)
     margin = np.ceil((REACH + 1) * detector.diameter_um / detector.voxel_size).astype(int)
     low = np.maximum(start - margin, 0)
@@ -110,7 +110,7 @@ def _somata_in(
     brightness: Brightness,
     peaks: Floats,
 ) -> Columns:
-    """Those whose peaks' middle lies in the block."""
+    """Outline and measure the somata whose peaks have their middle in one block."""
     bins = _binning(volume, detector)
     axes = slice(int(volume.is_section), 3)
     low, high = _with_margin(volume, start, stop, detector)

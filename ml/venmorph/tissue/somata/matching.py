@@ -33,7 +33,7 @@ class Score(Record):
 
 
 def match(found: Floats, truth: Floats, tolerance: float) -> tuple[Ints, Ints]:
-    """As many pairs within the tolerance as there can be and, of those, the shortest in sum."""
+    """Make as many pairs within the tolerance as there can be, and of those the shortest."""
     n = len(found)
     if not (n and len(truth)):
         return np.empty(0, int), np.empty(0, int)
@@ -47,7 +47,7 @@ def match(found: Floats, truth: Floats, tolerance: float) -> tuple[Ints, Ints]:
 
 
 def tally(found: Floats, truth: Floats, tolerance: float, inner: Floats | None = None) -> Ints:
-    """Hits, extra centres and missed ones, within the box of two corners `inner`.
+    """Count the hits, the extra centres and the missed ones, within the box of two corners `inner`.
 
     Matching comes before the border is dropped, so a pair astride its edge is not two errors.
     """

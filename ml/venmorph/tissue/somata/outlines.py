@@ -32,7 +32,7 @@ class Outlines:
 def outline(
     image: Floats, peaks: Floats, voxel_size: Floats, diameter_um: float, may_join: bool
 ) -> Outlines:
-    """`peaks` are in voxels, and somata are bright."""
+    """Outline the soma about each peak. `peaks` are in voxels, and somata are bright."""
     width = diameter_um / voxel_size
     at = tuple(np.round(peaks).astype(int).clip(0, np.array(image.shape) - 1).T)
     glow, is_inside = _foreground(image, at, width)
@@ -73,7 +73,7 @@ def outline(
 
 
 def _foreground(image: Floats, at: tuple[Ints, ...], width: Floats) -> tuple[Floats, Mask]:
-    """The height over the background, and where it passes half of that of the soma's own rim."""
+    """Find the height over the background, and where it passes half of the soma's own rim's."""
 
     def box(diameters: float) -> list[int]:
         return [2 * max(round(diameters * n / 2), 1) + 1 for n in width.tolist()]
@@ -104,7 +104,7 @@ def _foreground(image: Floats, at: tuple[Ints, ...], width: Floats) -> tuple[Flo
 
 
 def _least_between(field: Floats, ends: Floats) -> Floats:
-    """Along each line, against a straight rise from end to end."""
+    """Find the lowest value along each line, against a straight rise from end to end."""
     along = np.linspace(0, 1, 40)
     points = ends[:, :1] + along[:, None] * (ends[:, 1:] - ends[:, :1])
     values = ndimage.map_coordinates(field, np.moveaxis(points, -1, 0), order=1, mode="nearest")

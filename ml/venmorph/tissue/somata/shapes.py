@@ -17,7 +17,7 @@ Columns = dict[str, Any]
 
 @dataclass(frozen=True)
 class Ellipsoids:
-    """Of a section, they have only y and x. Lengths are in micrometres."""
+    """The ellipsoids that fit some somata, in micrometres. In a section they have only y and x."""
 
     n_voxels: Floats
     centre: Floats
@@ -38,7 +38,7 @@ class Ellipsoids:
         return cls(count.astype(float), centre, spread)
 
     def joined(self, owner: Ints, n: int) -> Self:
-        """Several as one, exactly."""
+        """Join several ellipsoids into one for each owner, exactly."""
         whole = self.of(self.centre, owner, n, self.n_voxels)
         share = self.n_voxels / np.maximum(whole.n_voxels[owner], 1)
         np.add.at(whole.spread, owner, share[:, None, None] * self.spread)
@@ -46,12 +46,15 @@ class Ellipsoids:
 
     @property
     def diameters(self) -> Floats:
-        """The shortest first."""
+        """The diameters of each ellipsoid, the shortest first."""
         n_axes = self.centre.shape[1]
         return np.asarray(2 * np.sqrt((n_axes + 2) * np.linalg.eigvalsh(self.spread).clip(min=0)))
 
     def fullness(self, voxel_size: Floats) -> Floats:
-        """1 for a true ellipsoid, and less for any other shape."""
+        """Measure how well each soma fills its ellipsoid.
+
+        It is 1 for a true one, and less for any other shape.
+        """
         n_axes = self.centre.shape[1]
         room = np.maximum(self.diameters, voxel_size.min()).prod(axis=1) * np.pi / (2 * n_axes)
         return np.asarray(self.n_voxels * voxel_size[-n_axes:].prod() / room)
@@ -77,7 +80,7 @@ class Ellipsoids:
 
 
 def at_the_edge(voxels: Ints, shape: Iterable[int]) -> Mask:
-    """The one plane of a section is no edge."""
+    """Mark the voxels at the image's edge. The one plane of a section is no edge."""
     last = np.array(list(shape)) - 1
     return np.asarray((((voxels == 0) | (voxels == last)) & (last > 0)).any(axis=1))
 
@@ -91,7 +94,10 @@ def label_blocks(labels: Volume) -> Iterator[tuple[Ints, Ints]]:
 
 
 def shapes_of_labels(labels: Volume, voxel_size: Floats) -> Columns:
-    """Each object of a label image, as Cellpose, StarDist and QuPath write it; 0 is background."""
+    """Measure each object of a label image, as Cellpose, StarDist and QuPath write it.
+
+    0 is the background.
+    """
     parts = []
     names = []
     cut = []
@@ -114,7 +120,7 @@ def shapes_of_labels(labels: Volume, voxel_size: Floats) -> Columns:
 
 
 def _n_scattered(block: Ints, owner: Ints) -> int:
-    """How many voxels have a number that stands for several pieces of like size."""
+    """Count the voxels whose number stands for several pieces of like size."""
     piece = label(block)[block != 0]
     largest = np.zeros(owner.max(initial=-1) + 1)
     sizes = np.bincount(owner)

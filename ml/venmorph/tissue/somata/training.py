@@ -21,7 +21,7 @@ _TUNING_SHARE = 5
 
 
 def split(n_volumes: int, seed: int) -> tuple[list[int], list[int]]:
-    """Those that train, and those that tune."""
+    """Split the volumes into those that train and those that tune."""
     order = np.random.default_rng(seed).permutation(n_volumes).tolist()
     n_tuning = n_volumes // _TUNING_SHARE
     return order[n_tuning:], order[:n_tuning] or order
@@ -37,7 +37,9 @@ def train_detector(
     n_trials: int = N_TRIALS,
     seed: int = 0,
 ) -> tuple[Detector, Score]:
-    """Each example is a volume that fits in memory, with all its centres in micrometres.
+    """Train a detector.
+
+    Each example is a volume that fits in memory, with all its centres in micrometres.
 
     A fifth of the volumes tune the filter and do not train the U-Net; with fewer than five, all
     do both. The score is that of the tuning, so it flatters.

@@ -37,7 +37,10 @@ class _Residual(nn.Module):
 
 
 class UNet(nn.Module):
-    """Every layer is local, so a block with enough overlap gives what the whole volume would."""
+    """A U-Net of local layers only.
+
+    So a block with enough overlap gives what the whole volume would.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,7 +64,7 @@ class UNet(nn.Module):
 
 
 def gaussian_spots(shape: Sequence[int], centres: Floats, voxel_size: Floats) -> Floats:
-    """The target: a spot at each centre, narrowed so that it stays clear of the nearest other.
+    """Draw the target: a spot at each centre, narrowed so that it stays clear of the nearest other.
 
     `centres` are in voxels. Sigma counts the finest voxels, and spots are round in tissue.
     """
@@ -119,7 +122,10 @@ def _patch(image: Floats, centres: Floats, voxel_size: Floats, rng: Generator) -
 def augmented(
     image: Floats, centres: Floats, voxel_size: Floats, rng: Generator, size: int = _PATCH
 ) -> tuple[Floats, Floats]:
-    """A cube and its centres in voxels: mostly near a soma, turned, mirrored and stretched."""
+    """Cut out a cube with its centres in voxels.
+
+    It is mostly near a soma, and is turned, mirrored and stretched.
+    """
     middle = rng.uniform(0, image.shape)
     if len(centres) and rng.random() < 0.8:
         middle = rng.choice(centres) + rng.uniform(-size / 2.5, size / 2.5, 3)
@@ -134,7 +140,7 @@ def augmented(
 
 
 def _as_imaged_elsewhere(patch: Floats, rng: Generator) -> Floats:
-    """Other contrast, uneven staining, bright specks of debris, and noise."""
+    """Give a patch other contrast, uneven staining, bright specks of debris, and noise."""
     patch = np.maximum(patch, 0) ** rng.uniform(0.85, 1.3) * np.exp(rng.uniform(-0.5, 0.2))
     mottle = ndimage.gaussian_filter(rng.normal(size=patch.shape), rng.uniform(1, 3))
     patch = patch * np.exp(rng.uniform(0, 0.25) * mottle / mottle.std())

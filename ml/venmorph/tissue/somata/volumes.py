@@ -58,7 +58,11 @@ class Volume:
             return "s" in axes
 
     def voxel_size(self, given: Floats | None = None) -> Floats:
-        """In µm: as given for z, y, x, or for y, x, or for all; or else as the file states it."""
+        """Settle the voxel's size in µm.
+
+        It may be given for z, y and x, for y and x, or for all three. Otherwise it is as the file
+        states it.
+        """
         if given is None:
             with self._opened() as (file, _):
                 given = np.array(
@@ -73,7 +77,10 @@ class Volume:
         return np.append(size[1:].max(), size[1:]) if self.is_section else size
 
     def read(self, box: Box = (slice(None),) * 3, in_colour: bool = False) -> NDArray[Any]:
-        """A colour image is grey, unless `in_colour` keeps its parts as a last axis."""
+        """Read a box of voxels.
+
+        A colour image is read as grey, unless `in_colour` keeps its parts as a last axis.
+        """
         with self._opened() as (file, axes):
             chosen = dict(zip("zyx", box, strict=True)) | {"s": slice(3)}
             index = tuple(chosen.get(axis, (self.channel or 0) * (axis == "c")) for axis in axes)
@@ -87,7 +94,7 @@ class Volume:
     def crop(
         self, voxel_size: Floats, place_um: Floats, window_um: float
     ) -> tuple[NDArray[Any], tuple[float, float, float, float]]:
-        """The plane through a place, to show; and its left, right, bottom and top in µm."""
+        """Cut out the plane through a place, with its left, right, bottom and top in µm."""
         middle = place_um / voxel_size
         half = np.array([0, 1, 1]) * window_um / 2 / voxel_size
         if ((middle < -1) | (middle > self.shape)).any():
@@ -102,7 +109,7 @@ class Volume:
         return pixels / (pixels.max() or 1), (left, right, bottom, top)
 
     def blocks(self, size: int | None = None) -> Iterator[tuple[Ints, Ints]]:
-        """The first voxel of each block, and one past its last."""
+        """Yield the first voxel of each block, and one past its last."""
         size = size or (BLOCK_PIXELS if self.is_section else BLOCK_VOXELS)
         for corner in itertools.product(*(range(0, n, size) for n in self.shape)):
             yield np.array(corner), np.minimum(np.array(corner) + size, self.shape)
@@ -120,7 +127,7 @@ class Volume:
             ) from None
 
     def _settled_axes(self, file: ImageFile) -> str:
-        """A letter for each axis: z, y, x, c to choose from, s for colour, and - for length one."""
+        """Give each axis a letter: z, y, x, c to choose from, s for colour, or - for length one."""
         shape = tuple(file.array.shape)
         name = self.path.name
         sizes = [n for n in shape if n > 1]
@@ -158,7 +165,7 @@ class Volume:
         return "".join(next(letters) if n > 1 else "-" for n in shape)
 
     def _guessed(self, stated: str, sizes: list[int]) -> str:
-        """Only axes with no name are guessed. One that stays in doubt keeps its letter."""
+        """Guess the axes that have no name. One that stays in doubt keeps its letter."""
         unnamed = sorted(
             (i for i, a in enumerate(stated[: len(sizes)]) if a not in "zyxcs"),
             key=sizes.__getitem__,
