@@ -27,7 +27,9 @@ from venmorph.tissue.somata.unet import augmented
 from venmorph.validation.tissue import TOLERANCE_UM, VOXEL_SIZES, Example, embryos
 from venmorph_app import cli
 
-SPHERE_UM, N_PATCHES, PATCH = 5.0, 1000, 48
+SPHERE_UM = 5.0
+N_PATCHES = 1000
+PATCH = 48
 THRESHOLDS = {
     "StarDist": ["0.2", "0.3", "0.4", "0.5", "0.6"],
     "Cellpose": ["-3", "-2", "-1", "0", "1"],

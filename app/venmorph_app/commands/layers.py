@@ -19,7 +19,8 @@ from venmorph.tissue.layers.spindles import SpindleRule, Spindles
 from venmorph_app.commands import common, images
 from venmorph_app.commands.common import add_number, add_path, note
 
-_SHAP_CELLS, _SHOWN_FEATURES = 500, 12
+_SHAP_CELLS = 500
+_SHOWN_FEATURES = 12
 
 
 def add_to(parsers: common.Parsers) -> None:

@@ -28,7 +28,8 @@ from venmorph_app.jobs.schema import cells, jobs, results, snapshots, uploads
 from venmorph_app.jobs.store import JobStore, NotFoundError, lock_job
 
 # Short transactions let workers store results while a large upload is being accepted.
-_CHUNK_ROWS, _CHUNK_BYTES = 400, 8_000_000
+_CHUNK_ROWS = 400
+_CHUNK_BYTES = 8_000_000
 Rows = Iterator[tuple[sa.Table, dict[str, Any]]]
 
 

@@ -10,7 +10,8 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
 APPLICATION = "venmorph"
 # Each name is that of a queue and of its workflow. A batch that fails is tried again cell by cell,
 # one at a time, so that a file that is the cause takes no other down with it.
-BATCHES, SUSPECTS = "batches", "suspects"
+BATCHES = "batches"
+SUSPECTS = "suspects"
 # Enough to keep every process busy between polls. More would keep a new job waiting.
 BATCH_CELLS = 24
 

@@ -21,7 +21,8 @@ from venmorph_app.settings import Settings
 log = logging.getLogger(__name__)
 
 # How often a file may be under way when its worker dies: in its batch, and then alone.
-_TRIES_IN_A_BATCH, _TRIES_ALONE = 2, 4
+_TRIES_IN_A_BATCH = 2
+_TRIES_ALONE = 4
 MAX_INTERRUPTIONS = _TRIES_IN_A_BATCH + _TRIES_ALONE
 _GAVE_UP = "Scoring was cut off again and again at this file. It may be too large for the memory."
 _SHUTDOWN_SECONDS = 10

@@ -28,7 +28,8 @@ from venmorph_app.service.uploads import Received
 from venmorph_app.settings import Settings
 
 T = TypeVar("T")
-_IN_MEMORY_BYTES, _CHUNK_BYTES = 8 << 20, 1 << 20
+_IN_MEMORY_BYTES = 8 << 20
+_CHUNK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)

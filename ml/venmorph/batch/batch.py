@@ -233,7 +233,8 @@ class _Task:
         )
         if isinstance(given, StoredCell):
             return [case(given.name, (given.number, 0), given.read, stored=given.stored)]
-        source, options = given.source, given.options
+        source = given.source
+        options = given.options
         cells = read_cells(source, options) if given.split else [read(source, options)]
         return [
             case(

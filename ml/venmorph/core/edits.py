@@ -9,7 +9,8 @@ from venmorph.core.remarks import Remarks
 from venmorph.core.types import Floats, Mask
 from venmorph.errors import TooLargeError
 
-_MAX_DRAWN_BRANCHES, _MAX_DRAWN_WIDTHS = 50_000, 5_000
+_MAX_DRAWN_BRANCHES = 50_000
+_MAX_DRAWN_WIDTHS = 5_000
 
 
 def transform(neuron: Neuron, matrix: Floats, shift: Floats | float = 0.0) -> Neuron:
@@ -47,7 +48,8 @@ def prune(neuron: Neuron, unwanted: Mask) -> Neuron:
 
 def resample(neuron: Neuron, spacing_um: float) -> Neuron:
     """Space the nodes evenly along each section. Forks, tips and each stem's first node stay."""
-    starts, ends = neuron.section_starts, neuron.section_ends
+    starts = neuron.section_starts
+    ends = neuron.section_ends
     offset = int(neuron.soma is not None)
     is_first = ~neuron.has_segment[starts]
     origins = np.where(is_first, starts, neuron.parent[starts])

@@ -214,9 +214,10 @@ class Neuron:
             if self.tree_number is None
             else self.tree_number
         )
-        found, first = np.unique(numbers[nodes], return_index=True)
-        kinds = (Kind(kind).name.lower() for kind in self.kind[nodes[first]])
-        return tuple(f"tree {number} ({kind})" for number, kind in zip(found, kinds, strict=True))
+        first_kinds: dict[int, int] = {}
+        for number, kind in zip(numbers[nodes].tolist(), self.kind[nodes].tolist(), strict=True):
+            first_kinds.setdefault(number, kind)
+        return tuple(f"tree {n} ({Kind(k).name.lower()})" for n, k in sorted(first_kinds.items()))
 
     @cached_property
     def stems(self) -> Ints:

@@ -10,13 +10,17 @@ from venmorph.core.types import Floats, Mask
 
 _MIN_SEGMENTS = 20
 # Each is a factor by which a radius grows along one segment, and a share of the segments.
-_RESTLESS, _JUMPY, _LEAPING = (1.2, 0.2), (1.5, 0.05), (10.0, 0.005)
+_RESTLESS = (1.2, 0.2)
+_JUMPY = (1.5, 0.05)
+_LEAPING = (10.0, 0.005)
 # By hand, this share of the segments keeps its radius, or this share has one of five widths.
-_MIN_SHARE_HELD, _MIN_SHARE_OF_FIVE_WIDTHS = 0.25, 0.5
+_MIN_SHARE_HELD = 0.25
+_MIN_SHARE_OF_FIVE_WIDTHS = 0.5
 _MIN_CORRELATION_OF_NEIGHBOURS = 0.15
 # The standard deviation of the radii's logarithms, above which they range widely.
 _WIDE_SPREAD = 0.5
-_STEM_UM, _MIN_TAPER = 30.0, 1.25
+_STEM_UM = 30.0
+_MIN_TAPER = 1.25
 
 
 def are_noise(radius: Floats, radius_before: Floats, path_um: Floats) -> bool:

@@ -26,7 +26,11 @@ MANIFEST = "manifest.json"
 NETWORK = "vgg16_bn.onnx"
 TRAINING_CELLS = "training_cells.npy"
 # The keys of the steps that the wording and the review know by name.
-POLES, FORK, TRAITS, APICAL, SKIRT = "poles", "fork", "traits", "apical", "skirt"
+POLES = "poles"
+FORK = "fork"
+TRAITS = "traits"
+APICAL = "apical"
+SKIRT = "skirt"
 
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 

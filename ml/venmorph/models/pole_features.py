@@ -53,7 +53,8 @@ def pole_features(tree: Neuron) -> dict[str, float]:
     longest, opposite = opposite_pair(stems)
     sides = [stem for stem in stems if stem not in (longest, opposite)]
     side_reach = [stem.reach_um for stem in sides] or [0.0]
-    on_longest, on_opposite = chords.on(longest), chords.on(opposite)
+    on_longest = chords.on(longest)
+    on_opposite = chords.on(opposite)
     everywhere = np.ones(len(chords.end), bool)
     axis = unit((longest.course - opposite.course)[None])[0]
     along = np.sqrt(chords.mean((chords.middle @ axis) ** 2, everywhere))

@@ -55,14 +55,16 @@ def place(cell: PreparedCell, groups: tuple[ReferenceGroup, ...]) -> dict[str, P
 
 
 def _range(value: float, feature: str, group: ReferenceGroup) -> Range:
-    low, median, high = (group.percentiles[feature][i] for i in (1, 10, 19))
+    percentiles = group.percentiles[feature]
+    low = percentiles[1]
+    high = percentiles[-2]
     return Range(
         archive=group.archive,
         label=group.label,
         n=group.n,
         like_for_like=group.like_for_like,
         p5=low,
-        median=median,
+        median=percentiles[len(percentiles) // 2],
         p95=high,
         position="below" if value < low else "above" if value > high else "within",
     )

@@ -14,7 +14,7 @@ import numpy as np
 from venmorph.core.neuron import Neuron
 from venmorph.core.soma import Soma
 from venmorph.core.types import Floats
-from venmorph.morphometry.lmeasure import lmeasure
+from venmorph.morphometry.lmeasure import sizes_and_counts
 
 # The names say how each differs from its namesake in `measure`.
 ROW_FEATURES = {
@@ -63,7 +63,7 @@ def features_of_rows(columns: Mapping[str, Floats]) -> Floats:
 
 def row_features(neuron: Neuron) -> dict[str, float]:
     """Work out the features of a cell's dendritic tree, whatever its axon and its style of soma."""
-    columns = lmeasure(replace(_with_sorted_branches(neuron.dendritic_tree), soma=Soma()))
+    columns = sizes_and_counts(replace(_with_sorted_branches(neuron.dendritic_tree), soma=Soma()))
     (row,) = features_of_rows({name: np.array([v]) for name, v in columns.items()}).tolist()
     return dict(zip(ROW_FEATURES, row, strict=True))
 

@@ -110,7 +110,8 @@ class TreeSum:
     @cached_property
     def _by_depth(self) -> list[_Leaves]:
         """The leaves, grouped by the length of their paths, since short ones need less work."""
-        (_, feature, passing), (lower, upper) = self._splits, self._bounds
+        (_, feature, passing) = self._splits
+        (lower, upper) = self._bounds
         n_points = (np.isfinite(lower) | np.isfinite(upper)).sum(axis=0) // 2 + 1
         groups = []
         for n in np.unique(n_points).tolist():
@@ -159,15 +160,16 @@ def _leaves(tree: Tree, n_features: int) -> Iterable[tuple[Floats, Floats, Float
         if tree.left[node] < 0:
             yield lower, upper, passing, tree.value[node]
             continue
-        feature, threshold = tree.feature[node], tree.threshold[node]
-        left, right = tree.left[node], tree.right[node]
+        feature = tree.feature[node]
+        threshold = tree.threshold[node]
+        left = tree.left[node]
+        right = tree.right[node]
         both = tree.cover[left] + tree.cover[right]
         share = tree.cover[left] / both if both else 0.5
-        below, above = upper.copy(), lower.copy()
-        below[feature], above[feature] = (
-            min(upper[feature], threshold),
-            max(lower[feature], threshold),
-        )
+        below = upper.copy()
+        above = lower.copy()
+        below[feature] = min(upper[feature], threshold)
+        above[feature] = max(lower[feature], threshold)
         for child, box, part in ((left, (lower, below), share), (right, (above, upper), 1 - share)):
             narrowed = passing.copy()
             narrowed[feature] *= part

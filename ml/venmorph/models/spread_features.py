@@ -31,7 +31,8 @@ _ZONES = (
 )
 # The centre of each zone, as a share of the cell's length before the soma.
 _ZONE_CENTRES = np.array([-0.25, 0, 0.25, 0.55, 0.9])
-_PIECE_UM, _MAX_PIECES = 10.0, 50_000
+_PIECE_UM = 10.0
+_MAX_PIECES = 50_000
 # Distances enter as asinh(x / this), which is a logarithm for the far and a line for the near.
 _NEAR_UM = 50.0
 
@@ -76,7 +77,8 @@ class _Cable:
 
     @classmethod
     def of(cls, tree: Neuron) -> Self:
-        starts, length = tree.section_starts, tree.segment_length
+        starts = tree.section_starts
+        length = tree.segment_length
         straightness = tree.once(Chords.of).length / (np.add.reduceat(length, starts) + TINY)
         weight = length * np.repeat([0, *straightness], np.diff([0, *starts, len(tree)]))
         n_pieces = np.ceil(length / max(_PIECE_UM, length.sum() / _MAX_PIECES)).astype(int).clip(1)

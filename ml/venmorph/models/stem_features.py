@@ -90,7 +90,8 @@ def stem_features(tree: Neuron) -> Floats:
 
 
 def _sizes(stem: Stem) -> tuple[float, ...]:
-    near, far = stem.diameter_um(0, 12), stem.diameter_um(50, 110)
+    near = stem.diameter_um(0, 12)
+    far = stem.diameter_um(50, 110)
     return near, stem.calibre_um, far, stem.end_diameter_um, stem.reach_um
 
 

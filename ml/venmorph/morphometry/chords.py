@@ -29,7 +29,8 @@ class Chords:
 
     @classmethod
     def of(cls, tree: Neuron) -> Self:
-        starts, ends = tree.section_starts, tree.section_ends
+        starts = tree.section_starts
+        ends = tree.section_ends
         first = tree.xyz[np.where(tree.has_segment[starts], tree.parent[starts], starts)]
         step = tree.xyz[ends] - first
         middle = (tree.xyz[ends] + first) / 2 - tree.xyz[0]

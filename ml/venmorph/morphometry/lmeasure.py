@@ -5,6 +5,7 @@ quantities are in `morphometrics`.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -50,33 +51,62 @@ COLUMNS = (
     "Soma_Width",
     "Soma_Height",
 )
-_RALL_STEP, _RALL_MAX = 0.005, 5.0
+_RALL_STEP = 0.005
+_RALL_MAX = 5.0
 
 
 def lmeasure(neuron: Neuron) -> dict[str, float]:
     """Measure the soma's tree, axon included, under the names of the study's columns."""
-    if neuron.soma is None:
-        raise ReadError("The L-Measure convention needs a soma, and no node has type 1.")
-    tree = _prepare(neuron, neuron.soma.side_points)
+    tree = _prepare(neuron)
+    columns = _sizes_and_counts(tree) | _extents_and_forks(tree)
+    return {name: float(columns[name]) for name in COLUMNS}
+
+
+def sizes_and_counts(neuron: Neuron) -> dict[str, float]:
+    """Measure only the columns that are quick to find, which are all that the models use."""
+    return _sizes_and_counts(_prepare(neuron))
+
+
+def _sizes_and_counts(tree: Neuron) -> dict[str, Any]:
     length = tree.step_length
     diameter = 2 * tree.radius
     path = tree.sum_above(length)
-    in_soma, order = ~tree.is_neurite, tree.branch_order
-    n_stems = len(tree.stems) - 2
-
-    starts = np.concatenate([[1, 2], tree.section_starts])
-    ends = np.concatenate([[1, 2], tree.section_ends])
+    starts, ends = _branches(tree)
     origins = tree.parent[starts]
     branch_path = path[ends] - path[origins]
     chord = norm(tree.xyz[ends] - tree.xyz[origins])
     contraction = chord[branch_path > 0] / branch_path[branch_path > 0]
-    fractal = _fractal_dimensions(tree, path, starts, ends)
-
-    forks = np.flatnonzero(tree.is_fork)
-    left = forks + 1
-    right = tree.subtree_end[left]
+    forks, left, right = _forks(tree)
     tips = tree.sum_below(tree.is_tip)
     asymmetry = np.abs(tips[left] - tips[right]) / np.maximum(tips[left] + tips[right] - 2, 1)
+    soma_surface = np.pi * (diameter**2 * length)[~tree.is_neurite].sum()
+    return {
+        "Soma_surface": soma_surface,
+        "Soma_Surface$Total_sum": soma_surface,
+        "Surface$Total_sum": np.pi * (diameter * length).sum(),
+        "Volume$Total_sum": np.pi / 4 * (diameter**2 * length).sum(),
+        "N_stems$Total_sum": len(tree.stems) - 2,
+        "N_bifs$Total_sum": len(forks) + 1,
+        "N_branch$Total_sum": len(starts),
+        "EucDistance$Maximum": tree.radial_distance.max(),
+        "PathDistance$Maximum": path.max(),
+        "PathDistance$Total_sum": path.sum(),
+        "Branch_Order$Maximum": tree.branch_order.max(),
+        "Contraction$Average": _mean(contraction),
+        "Contraction$Maximum": contraction.max(initial=0),
+        "Partition_asymmetry$Average": np.append(asymmetry, 1.0).mean(),
+        "Length$Total_sum": length.sum(),
+    }
+
+
+def _extents_and_forks(tree: Neuron) -> dict[str, Any]:
+    length = tree.step_length
+    diameter = 2 * tree.radius
+    order = tree.branch_order
+    n_stems = len(tree.stems) - 2
+    starts, ends = _branches(tree)
+    fractal = _fractal_dimensions(tree, tree.sum_above(length), starts, ends)
+    forks, left, right = _forks(tree)
     thick = diameter[forks] > 0
     ratios = [diameter[child[thick]] / diameter[forks[thick]] for child in (left, right)]
     pk = np.append(ratios[0] ** 1.5 + ratios[1] ** 1.5, 2.0)
@@ -94,30 +124,15 @@ def lmeasure(neuron: Neuron) -> dict[str, float]:
         return _trimmed_extent(tree.xyz[nodes, axis], length[nodes], n_zeros)
 
     everything = np.ones(len(tree), bool)
-    soma_surface = np.pi * (diameter**2 * length)[in_soma].sum()
-    columns = {
-        "Soma_surface": soma_surface,
-        "Soma_Surface$Total_sum": soma_surface,
-        "Surface$Total_sum": np.pi * (diameter * length).sum(),
-        "Volume$Total_sum": np.pi / 4 * (diameter**2 * length).sum(),
-        "N_stems$Total_sum": n_stems,
-        "N_bifs$Total_sum": len(forks) + 1,
-        "N_branch$Total_sum": len(starts),
+    return {
         "Width$Maximum": extent(0, everything),
         "Height$Maximum": extent(1, everything),
         "Depth$Maximum": extent(2, everything),
         "Diameter$Average": diameter.mean(),
-        "EucDistance$Maximum": tree.radial_distance.max(),
         "EucDistance$Total_sum": tree.radial_distance.sum(),
-        "PathDistance$Maximum": path.max(),
-        "PathDistance$Total_sum": path.sum(),
-        "Branch_Order$Maximum": order.max(),
         "Branch_Order$Average": order.mean(),
-        "Contraction$Average": _mean(contraction),
-        "Contraction$Maximum": contraction.max(initial=0),
         "Fragmentation$Average": len(tree) / (len(starts) + 1),
         "Fragmentation$Maximum": (ends - starts + 1).max(),
-        "Partition_asymmetry$Average": np.append(asymmetry, 1.0).mean(),
         "Pk_classic$Average": pk.mean(),
         "Pk_classic$Maximum": pk.max(),
         "Bif_ampl_local$Average": _mean(local),
@@ -126,27 +141,38 @@ def lmeasure(neuron: Neuron) -> dict[str, float]:
         "Fractal_Dim$Average": _mean(fractal),
         "Bif_ampl_remote$Average": _mean(remote),
         "Bif_ampl_remote$Maximum": remote.max(initial=0),
-        "Length$Total_sum": length.sum(),
         "Length$Average": _mean(length[length > 0]),
         "Rall_Power$Average": _mean(_rall_powers(*ratios)),
         "Soma_Width": extent(0, order == 0),
         "Soma_Height": extent(1, order == 0),
     }
-    return {name: float(columns[name]) for name in COLUMNS}
+
+
+def _branches(tree: Neuron) -> tuple[Ints, Ints]:
+    """Find each branch's first and last node. The soma's two side points are branches too."""
+    return np.append([1, 2], tree.section_starts), np.append([1, 2], tree.section_ends)
+
+
+def _forks(tree: Neuron) -> tuple[Ints, Ints, Ints]:
+    """Find each fork, its first child and its second child."""
+    forks = np.flatnonzero(tree.is_fork)
+    return forks, forks + 1, tree.subtree_end[forks + 1]
 
 
 def _mean(values: Floats) -> float:
     return float(values.mean()) if len(values) else 0.0
 
 
-def _prepare(neuron: Neuron, sides: Floats | None) -> Neuron:
+def _prepare(neuron: Neuron) -> Neuron:
     """Make the tree that L-Measure sees.
 
     It lies at the origin, with a three-point soma, two-way forks and no doubled nodes.
     """
+    if neuron.soma is None:
+        raise ReadError("The L-Measure convention needs a soma, and no node has type 1.")
     cell = neuron.keep(neuron.is_attached)
     r = cell.radius[0]
-    if sides is None:
+    if (sides := neuron.soma.side_points) is None:
         sides = np.array([[0, -r, 0], [0, r, 0]])
     xyz = np.vstack([[0, 0, 0], sides, cell.xyz[1:] - cell.xyz[0]])
     radius = np.concatenate([[r, r], cell.radius])
@@ -167,7 +193,9 @@ def _split_multifurcations(
     firsts, lasts = (
         np.searchsorted(parent[by_parent], crowded, side) for side in ("left", "right")
     )
-    points, radii, parents = xyz.tolist(), radius.tolist(), parent.tolist()
+    points = xyz.tolist()
+    radii = radius.tolist()
+    parents = parent.tolist()
     for fork, first, last in zip(crowded.tolist(), firsts, lasts, strict=True):
         joined, *others, _ = by_parent[first:last].tolist()
         for child in others:
@@ -193,7 +221,8 @@ def _trimmed_extent(values: Floats, weights: Floats, n_zeros: int) -> float:
     """Find the span that is left once about 5 % of the cable is cut from the high end."""
     values, weights = (np.concatenate([a, np.zeros(n_zeros)]) for a in (values, weights))
     order = np.argsort(values + 1j * weights)  # By value, then by weight.
-    values, weights = values[order], weights[order]
+    values = values[order]
+    weights = weights[order]
     running = np.cumsum(weights)
     last = len(values) - 1
     kept = running[-1] - math.ceil(0.05 * running[-1]) + weights[0]
@@ -221,7 +250,8 @@ def _fractal_dimensions(tree: Neuron, path: Floats, starts: Ints, ends: Ints) ->
 def _rall_powers(first: Floats, second: Floats) -> Floats:
     """Find by bisection the grid point nearest to the p with first**p + second**p = 1."""
     thinner = (first < 1) & (second < 1)
-    first, second = first[thinner], second[thinner]
+    first = first[thinner]
+    second = second[thinner]
 
     def excess(steps: Ints) -> Floats:
         power = steps * _RALL_STEP

@@ -115,7 +115,8 @@ class Poles:
     @property
     def axon_origin_um(self) -> float | None:
         """The cable from the start of the axon's stem to where the axon leaves; 0 on the soma."""
-        start, neuron = self.axon_start, self.neuron
+        start = self.axon_start
+        neuron = self.neuron
         if start is None or self.axon_gap_um > MAX_AXON_GAP_UM:
             return None
         along = float(neuron.path_distance[neuron.parent[start]])
@@ -135,7 +136,8 @@ class Poles:
     @property
     def axon_gap_um(self) -> float:
         """The least distance between the soma and the start of an axon that is linked to it."""
-        start, neuron = self.axon_start, self.neuron
+        start = self.axon_start
+        neuron = self.neuron
         is_on_soma = start is not None and neuron.parent[start] == 0
         return float(neuron.radial_distance[start] - 2 * neuron.radius[0]) if is_on_soma else 0.0
 

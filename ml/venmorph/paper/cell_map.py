@@ -155,7 +155,8 @@ class CellMap:
 
     def _groups(self) -> list[Any]:
         """Give each shown cell a number or a name to colour it by, or None."""
-        by, grouping = self._colouring.by, self._colouring.grouping
+        by = self._colouring.by
+        grouping = self._colouring.grouping
         if grouping and by in grouping.sheet:
             sheet = grouping.sheet
             if sheet.column(by).holds_numbers and column_key(by) not in _MAY_EXPLAIN:

@@ -59,7 +59,8 @@ class Compared:
 
         `prism` has a row for each donor, and a measure's groups side by side.
         """
-        measures, groups = self.data.measures, self.data.groups
+        measures = self.data.measures
+        groups = self.data.groups
         summary = [
             {
                 "group": g.name,
@@ -117,7 +118,8 @@ class Compared:
         """Make every table as CSV and in one workbook, and the figure in three formats."""
         from venmorph.render.charts import saved
 
-        tables, figure = self.tables(), self.figure()
+        tables = self.tables()
+        figure = self.figure()
         return {
             **{f"{name}.csv": table.as_file(".csv") for name, table in tables.items()},
             "comparison.xlsx": workbook(tables),
@@ -229,7 +231,8 @@ class Compared:
         groups = self.data.groups
         places = dict[str, list[tuple[float, float]]]()
         for i, group in enumerate(groups):
-            means, estimate = group.donor_means[key], group.estimates[key]
+            means = group.donor_means[key]
+            estimate = group.estimates[key]
             x = i - 0.1 + 0.035 * (np.arange(len(means)) % 5 - min(len(means) - 1, 4) / 2)
             axes.plot(
                 x, list(means.values()), "o", color=COLOURS[i % 7], ms=3.5, mec="white", mew=0.3

@@ -25,8 +25,9 @@ _COUNTS = {
     "dendrite_n_stems": ("stems", "The number of dendritic stems"),
     "dendrite_n_tips": ("endings", "The number of dendritic tips"),
 }
+_AXON_MAY_MOVE_UM = 10.0
 # A soma that is less elongated than this loses little as a sphere.
-_ROUND_BELOW, _AXON_MAY_MOVE_UM = 1.25, 10.0
+_ROUND_BELOW = 1.25
 
 
 class Difference(Record):

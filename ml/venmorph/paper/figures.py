@@ -79,7 +79,8 @@ class Plot:
         return Panel(neuron, upright(neuron), title, by_type(neuron))
 
     def figure(self, outcomes: Iterable[Any]) -> Chart:
-        parts, notes = [], []
+        parts = []
+        notes = []
         for outcome in outcomes:
             if isinstance(outcome, Refusal):
                 notes.append(printable(f"Left out {outcome.name}: {outcome.cause}"))
@@ -129,7 +130,8 @@ def sholl_curves(found: Curves) -> Chart:
             colour, style = looks[curve.group]
             axes.fill_between(curve.radii_um, curve.low, curve.high, color=colour, alpha=0.18, lw=0)
             (line,) = axes.plot(curve.radii_um, curve.mean, style, color=colour, lw=1.1)
-            lines[curve.group], sizes[line] = line, count(curve.n_units, found.unit)
+            lines[curve.group] = line
+            sizes[line] = count(curve.n_units, found.unit)
         if found.unit:
             axes.legend(sizes, sizes.values(), frameon=False, fontsize=6, handlelength=1.2)
         styled(axes).set_title(_PART_TITLES[part], **TEXT)

@@ -88,7 +88,8 @@ class Report:
             for panel, cell in zip(panels, self.to_draw.values(), strict=True)
             if isinstance(panel, Panel)
         ]
-        by_label, left_out = defaultdict(list), defaultdict(list)
+        by_label = defaultdict(list)
+        left_out = defaultdict(list)
         for i, cell in enumerate(self.cells):
             if cause := cell.left_out_as:
                 left_out[words(cause)].append(cell.name)

@@ -18,7 +18,8 @@ def no_dendrites(neuron: Neuron, limits: Thresholds) -> Flags:
         found = "every neurite is typed as axon" if neuron.is_axon.any() else "it has only a soma"
         message = f"The file has no dendrites: {found}."
     elif neuron.soma is not None and not neuron.dendritic_tree.segment_length.any():
-        message, advice = "No dendrite is joined to the soma.", "Link each stem to the soma."
+        message = "No dendrite is joined to the soma."
+        advice = "Link each stem to the soma."
     else:
         return
     measured = 0, limits.min_dendrite_length_um, "µm"

@@ -22,7 +22,8 @@ def scale(neuron: Neuron, limits: Thresholds) -> Flags:
         reach = neuron.radial_distance[neuron.is_dendrite].max()
     area = 2 * neuron.radius * neuron.segment_length
     diameter = area[neuron.is_dendrite].sum() / neuron.dendrite_length_um
-    too_long, too_thick = limits.max_reach_um, limits.max_mean_diameter_um
+    too_long = limits.max_reach_um
+    too_thick = limits.max_mean_diameter_um
     for quantity, value, limit, is_fault in (
         ("reach", reach, too_long, reach > too_long),
         ("reach", reach, limits.min_reach_um, reach < limits.min_reach_um),

@@ -10,7 +10,8 @@ from venmorph.qc.common import Flags, flag
 from venmorph.qc.thresholds import Thresholds
 
 # Seen from above, a head lies this far from the line between its neighbours.
-_NEAREST_UM, _FURTHEST_UM = 0.9, 5.0
+_NEAREST_UM = 0.9
+_FURTHEST_UM = 5.0
 # The path turns by more than a right angle there, or nearly: the cosine of the turn is below this.
 _SHARP = 0.35
 # Spines stand off sideways, where a trembling hand still moves on: the median cosine of the angle

@@ -15,7 +15,8 @@ from venmorph.core.types import Floats, Ints, Mask
 from venmorph.morphometry.stems import Stem, apical_stem, stems_of
 from venmorph.render.charts import BLUE, GREEN, INK
 
-FROM_ABOVE, FROM_THE_SIDE = np.eye(3)[[0, 1]], np.eye(3)[[0, 2]]
+FROM_ABOVE = np.eye(3)[[0, 1]]
+FROM_THE_SIDE = np.eye(3)[[0, 2]]
 # No branch is drawn finer than this, which still prints.
 HAIRLINE_PT = 0.45
 _DISC = np.exp(-2j * np.pi * np.arange(12) / 12)

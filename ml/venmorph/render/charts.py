@@ -11,16 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which all kinds of colour vision tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#d55e00",
-)
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+PINK = "#cc79a7"
+SKY = "#56b4e9"
+RED = "#d55e00"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#555555", "#f0e442")
-INK, GREY = "#1b2030", "#a9adb5"
+INK = "#1b2030"
+GREY = "#a9adb5"
 PAGE_INCHES = 17 / 2.54
 # `parse_math` is off, since between two dollar signs a user's name would be read as mathematics.
 TEXT: dict[str, Any] = {"fontsize": 7, "parse_math": False}

@@ -15,7 +15,8 @@ def criteria_panel(neuron: Neuron, poles: Poles | None, name: str) -> Panel:
     layers = [Layer("", GREY, neuron.is_dendrite), Layer("Axon", GREEN, neuron.is_axon)]
     if poles is None:
         return Panel(neuron, upright(neuron), f"{name}\nNo two poles", layers)
-    apical, basal = poles.apical, poles.basal
+    apical = poles.apical
+    basal = poles.basal
 
     def in_cell(nodes: Ints | Mask) -> Mask:
         return np.isin(neuron.ids, basal.tree.ids[nodes])

@@ -12,7 +12,8 @@ from venmorph.morphometry.branches import parts_of
 from venmorph.morphometry.branching import Branching
 from venmorph.render.charts import BLUE, INK, TEXT, Chart, styled
 
-_INCHES_A_TIP, _MAX_INCHES = 0.035, 2.6
+_INCHES_A_TIP = 0.035
+_MAX_INCHES = 2.6
 _COLOURS = {"Apical": BLUE, "Basal or untyped": INK}
 
 
@@ -44,7 +45,8 @@ def dendrograms(cells: Sequence[tuple[str, Neuron]]) -> Chart:
 
 
 def _draw(axes: Axes, branches: Branching) -> None:
-    tree, above = branches.neuron, branches.above
+    tree = branches.neuron
+    above = branches.above
     start = tree.path_distance[branches.starts] - tree.segment_length[branches.starts]
     is_tip = ~np.isin(np.arange(len(above)), above)
     # In depth-first order, a branch's tips are the next ones. It stands midway between them.

@@ -7,7 +7,8 @@ from venmorph.core.types import Floats
 from venmorph.render.cells import Layer, Panel, upright
 from venmorph.render.charts import BLUE, GREEN, GREY, ORANGE, RED
 
-_WEAK, _STRONG = 0.2, 0.6
+_WEAK = 0.2
+_STRONG = 0.6
 
 
 def evidence_panel(neuron: Neuron, strength: Floats | None, caption: str) -> Panel:

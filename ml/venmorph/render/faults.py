@@ -38,7 +38,8 @@ def faults_png(neuron: Neuron, flags: Sequence[Flag]) -> bytes:
 
 
 def repair_png(before: Neuron, after: Neuron, changes: Sequence[Change]) -> bytes:
-    before, after = thinned(before), thinned(after)
+    before = thinned(before)
+    after = thinned(after)
     marks = [Mark("Changed", RED, "o", np.array([change.position_um for change in changes]))]
     panels = [
         Panel(cell, basis, f"{when}, {view}", by_type(cell), marks * (cell is before))

@@ -14,7 +14,8 @@ from venmorph.render.views import SIZE_PX, Drawing
 
 PICTURE_PX = 2 * SIZE_PX
 # A palette of heat levels by ink levels makes small files, and quickly.
-HEAT_LEVELS, INK_LEVELS = 32, 8
+HEAT_LEVELS = 32
+INK_LEVELS = 8
 # From white through yellow to red: darker is hotter, with or without colour vision.
 _RAMP = np.array([[255, 255, 255], [255, 240, 170], [254, 196, 90], [248, 135, 50], [220, 60, 40]])
 _INK = np.array([20, 24, 40])

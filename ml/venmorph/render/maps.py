@@ -60,7 +60,8 @@ def _by_name(
     sizes = Counter(group for group in groups if group is not None)
     looks = dict(zip(sorted(x for x, _ in sizes.most_common(len(_LOOKS))), _LOOKS, strict=False))
     rest = "not given" if len(looks) == len(sizes) else "all others"
-    dots, titles = [], []
+    dots = []
+    titles = []
     for name, (marker, colour) in [*looks.items(), (None, ("o", GREY))]:
         own = np.array([group == name if name else group not in looks for group in groups])
         if own.any():

@@ -15,7 +15,9 @@ from venmorph.render.scale import round_length
 
 MAX_COLUMNS = 6
 _MAX_CELL_INCHES = 6.0
-_LINE_INCHES, _GAP_INCHES, _FOOT_INCHES = 0.125, 0.12, 0.55
+_LINE_INCHES = 0.125
+_GAP_INCHES = 0.12
+_FOOT_INCHES = 0.55
 _LETTERS_AN_INCH = 17
 
 

@@ -6,7 +6,8 @@ from venmorph.core.types import Floats, Ints
 from venmorph.core.vectors import rows_at
 
 _MAX_PIXELS_AT_ONCE = 2_000_000
-_MAX_DISCS, _MAX_PIXELS = 50_000, 10_000_000
+_MAX_DISCS = 50_000
+_MAX_PIXELS = 10_000_000
 
 
 def draw_segments(start: Floats, end: Floats, layer: Ints, shape: tuple[int, int, int]) -> Floats:

@@ -11,7 +11,8 @@ from venmorph.errors import ReadError
 from venmorph.morphometry.poles import Poles
 from venmorph.render.charts import BLUE, GREY, ORANGE, TEXT, Chart, styled
 
-_REACH_UM, _N_COLUMNS = 300.0, 3
+_REACH_UM = 300.0
+_N_COLUMNS = 3
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from venmorph.render.cells import Panel, by_type, upright
 from venmorph.render.charts import INK
 from venmorph.render.heatmap import to_png
 
-SIZE_PX, _OVERSAMPLING = 128, 3
+SIZE_PX = 128
+_OVERSAMPLING = 3
 
 
 def thumbnail_png(neuron: Neuron) -> bytes:

@@ -60,7 +60,8 @@ def principal_axes(tree: Neuron, views: Views = VIEWS) -> Floats:
     weight = tree.segment_length * tree.radius
     weight = weight / (1 + (middle**2).sum(axis=1) / views.falloff_um**2) ** 2
     axes = np.linalg.eigh((middle * weight[:, None]).T @ middle)[1].T[::-1]
-    oriented: Floats = axes * np.where(weight @ (middle @ axes.T) ** 3 < 0, -1, 1)[:, None]
+    along = middle @ axes.T
+    oriented: Floats = axes * np.where(weight @ (along**2 * along) < 0, -1, 1)[:, None]
     return oriented
 
 
@@ -95,7 +96,8 @@ class Drawing:
         The soma is a disc of its radius whatever the file holds, so that an outline and its
         conversion to a sphere look the same.
         """
-        tree, radius = self.tree, self.radii_px
+        tree = self.tree
+        radius = self.radii_px
         is_near = tree.radial_distance <= tree.radius[0] + STEM_ZONE_UM
         part = np.where(is_near, 1, 2) * tree.is_neurite
         end = np.array([*self.pixels(tree.xyz).T, radius]).T

@@ -11,7 +11,8 @@ from venmorph.models.description import KEYS
 from venmorph.models.features import TITLES
 from venmorph.similarity.distances import WEIGHTS, nearest
 
-_N_NEIGHBOURS, _N_SHUFFLES = 5, 999
+_N_NEIGHBOURS = 5
+_N_SHUFFLES = 999
 
 
 @dataclass(frozen=True)

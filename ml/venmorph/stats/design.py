@@ -158,7 +158,8 @@ class Design:
             causes = ["no_result"] if place is None else _exclusions(cell, donor, plan)
             members.append(Member(row, place, cell, donor or "", tuple(causes)))
 
-        groups, left_out = defaultdict(list), defaultdict(list)
+        groups = defaultdict(list)
+        left_out = defaultdict(list)
         for member, group in zip(members, _group_names(members, grouping), strict=True):
             if group:
                 groups[group].append(member)

@@ -64,7 +64,8 @@ def difference(
             reason="No donor has a value in both groups." if is_paired else "A group has no value.",
             **about,
         )
-    values, covariates = np.array([d.value for d in a + b]), np.array([d.covariates for d in a + b])
+    values = np.array([d.value for d in a + b])
+    covariates = np.array([d.covariates for d in a + b])
     is_first = np.arange(len(values)) < len(a)
     gap = Estimate(mean=fmean(values[: len(a)]) - fmean(values[len(a) :]))
     if min(len(a), len(b)) < 2:

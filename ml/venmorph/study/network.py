@@ -44,7 +44,8 @@ def network_analysis(
         for k in range(len(classes))
         for i in np.flatnonzero(truth == k)[:_GALLERY_CELLS_OF_A_CLASS]
     }
-    rows, gallery = [], []
+    rows = []
+    gallery = []
     for v, view in enumerate(VIEWS.windows):
         for n_folds in fold_counts:
             folds = folds_of(cells.labels, n_folds, recipe.seed)

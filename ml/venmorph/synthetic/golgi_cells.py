@@ -18,7 +18,8 @@ def ven_few_stems(rng: Generator) -> Cell:
     """Grow a spindle VEN, with two or three stems, few branches, and perhaps a brush."""
     cell = _spindle_soma(rng, rng.uniform(7.5, 19))
     cell.tip_diameter = rng.uniform(0.6, 1.9)
-    calibre, richness = log_uniform(rng, 3.3, 10), log_uniform(rng, 0.15, 4)
+    calibre = log_uniform(rng, 3.3, 10)
+    richness = log_uniform(rng, 0.15, 4)
     length = rng.uniform(130, 500)
     n_obliques = rng.poisson(richness)
     grow_apical(cell, calibre, length, n_obliques, may_divide=rng.random() < richness)
@@ -117,7 +118,8 @@ def bipolar_interneuron(rng: Generator) -> Cell:
 def multipolar(rng: Generator) -> Cell:
     """Grow a stellate cell or an interneuron, with stems of like calibre in every direction."""
     cell = Cell(rng, log_uniform(rng, 5, 20), rng.uniform(1.0, 1.6), pole_width=0.15)
-    calibre, richness = log_uniform(rng, 1.2, 8), log_uniform(rng, 0.4, 9)
+    calibre = log_uniform(rng, 1.2, 8)
+    richness = log_uniform(rng, 0.4, 9)
     reach = rng.uniform(100, 350)
     for _ in range(rng.integers(3, 10)):
         heading = cell.turned(UP, 0, 180)

@@ -20,7 +20,8 @@ from venmorph.morphometry.stems import Stem, stems_of
 from venmorph.synthetic.growth import UP, turned
 from venmorph.synthetic.parts import log_uniform
 
-_MIN_APICAL_UM, _MIN_BASAL_UM = 300.0, 50.0
+_MIN_APICAL_UM = 300.0
+_MIN_BASAL_UM = 50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,8 @@ def graft(donors: Sequence[Donor], is_bipolar: bool, rng: Generator) -> Neuron:
     """Set a real apical trunk over a real skirt. A bipolar cell gets a second trunk opposite."""
     first, second, of_skirt = (donors[i] for i in rng.integers(len(donors), size=3))
     cell = _Graft(rng, rng.uniform(6, 18))
-    calibre, reach = log_uniform(rng, 2, 8), log_uniform(rng, 220, 1600)
+    calibre = log_uniform(rng, 2, 8)
+    reach = log_uniform(rng, 220, 1600)
     cell.attach(first.apical, UP, reach, calibre, Kind.APICAL)
     skirt_reach = min(rng.uniform(100, 350), 0.7 * reach)
     n_stems = int(rng.integers(2, 11))

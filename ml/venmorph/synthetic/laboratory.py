@@ -21,7 +21,9 @@ _MIN_DEPTH_UM = 30
 
 def trace(cell: Cell, rng: Generator) -> Neuron:
     """Cut, stain and trace a cell with a random set of habits."""
-    roll, tilt, turn = rng.uniform(0, 360), rng.normal(0, 10), rng.uniform(0, 360)
+    roll = rng.uniform(0, 360)
+    tilt = rng.normal(0, 10)
+    turn = rng.uniform(0, 360)
     # The soma is round about its axis, and is outlined in the section's plane however it rolled.
     neuron = _draw_soma(edits.transform(cell.neuron(), _rotation("y", roll)), cell, rng)
     neuron = edits.transform(neuron, _rotation("xz", [tilt, turn]))
@@ -60,7 +62,8 @@ def _draw_soma(neuron: Neuron, cell: Cell, rng: Generator) -> Neuron:
         points = np.vstack(
             [outline * (1 - z**2) ** 0.5 + [0, 0, z * cell.half_width] for z in levels]
         )
-        radius, index = np.zeros(len(points)), np.arange(len(points))
+        radius = np.zeros(len(points))
+        index = np.arange(len(points))
         parent = np.where(index % len(outline), index - 1, -1)
     _, size, soma = describe_soma(points, radius, parent, np.array([1]))
     return replace(neuron, radius=np.append(size, neuron.radius[1:]), soma=soma)

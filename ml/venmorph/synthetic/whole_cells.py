@@ -49,7 +49,8 @@ def modified_pyramidal_whole(rng: Generator) -> Cell:
 def pyramidal_whole(rng: Generator) -> Cell:
     """Grow one long trunk, and a skirt in which no stem goes much further than the others."""
     cell = _whole(rng, rng.uniform(6, 17), rng.uniform(1.0, 2.0), pole_width=0.2)
-    calibre, length = log_uniform(rng, 2, 8), log_uniform(rng, 300, 1700)
+    calibre = log_uniform(rng, 2, 8)
+    length = log_uniform(rng, 300, 1700)
     _long_trunk(cell, cell.turned(UP, 0, 10), length, calibre, Kind.APICAL)
     reach = min(rng.uniform(120, 400), 0.7 * length)
     n_stems = int(rng.integers(3, 11))
@@ -83,7 +84,8 @@ def _long_trunk(cell: Cell, heading: Floats, length: float, calibre: float, kind
     rng = cell.rng
     divides_at = length * (rng.uniform(0.3, 0.88) if rng.random() < 0.6 else 1)
     trunk = grow_trunk(cell, heading, divides_at, calibre, kind, rng.uniform(0.2, 0.5))
-    n_near, n_far = rng.poisson(log_uniform(rng, 1.5, 12)), rng.poisson(log_uniform(rng, 0.3, 4))
+    n_near = rng.poisson(log_uniform(rng, 1.5, 12))
+    n_far = rng.poisson(log_uniform(rng, 0.3, 4))
     near = rng.uniform(10, min(divides_at, 250), n_near)
     cell.side_branches(trunk, near, min(rng.uniform(90, 320), 0.5 * length), kind)
     far = divides_at * rng.uniform(0.3, 1, n_far)

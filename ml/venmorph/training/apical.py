@@ -29,7 +29,8 @@ Examples = tuple[Floats, Mask]
 # Sections cut most apical dendrites, so each is also shown as a stub and as a shaft.
 _CUTS_UM = ((30, 100), (100, 300))
 # Most stems are plainly no apical, and all of them would only slow the model down.
-_N_BASAL_STEMS_SHOWN, _N_OTHER_STEMS_SHOWN = 1, 4
+_N_BASAL_STEMS_SHOWN = 1
+_N_OTHER_STEMS_SHOWN = 4
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from venmorph.training.evaluation import Evaluation
 
 
 def describe_evaluation(evaluation: Evaluation) -> str:
-    scores, classes = evaluation.verdict, evaluation.classes
+    scores = evaluation.verdict
+    classes = evaluation.classes
     per_class = list(next(iter(scores.by_class.values())))
     return "\n".join(
         [

@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 _HEAD_RATE_FACTOR = 10
 # The views are trained as one. A little of the loss is on each alone, so that its own vote is true.
 _WEIGHT_OF_VIEWS_ALONE = 0.2
-_N_SAVES, _MIN_STEPS_BETWEEN_SAVES = 30, 25
+_N_SAVES = 30
+_MIN_STEPS_BETWEEN_SAVES = 25
 
 
 def train_network(

@@ -10,7 +10,8 @@ from venmorph.models.features import TITLES
 from venmorph.training.dataset import LabelledCells
 from venmorph.verdict.decision import Decision
 
-_N_QUANTITIES, _N_CELLS = 4, 10
+_N_QUANTITIES = 4
+_N_CELLS = 10
 
 
 class Telling(Record):
@@ -31,7 +32,8 @@ class DoubtfulLabel(Record):
 def telling_quantities(cells: LabelledCells) -> dict[str, list[Telling]]:
     found = {}
     for label in np.unique(cells.labels).tolist():
-        own, others = cells.rows[cells.labels == label], cells.rows[cells.labels != label]
+        own = cells.rows[cells.labels == label]
+        others = cells.rows[cells.labels != label]
         if len(others):
             auc = mannwhitneyu(own, others, method="asymptotic").statistic / len(own) / len(others)
             found[label] = [

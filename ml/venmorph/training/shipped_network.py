@@ -19,7 +19,9 @@ from venmorph.training.specimens import (
 # It holds the networks that are not served. `start.onnx` is the one of release 0.2.0, which was
 # pruned from ImageNet's VGG16 and has seen only grown cells.
 KEPT_NETWORKS = SHIPPED.parent / "training"
-N_GROWN, N_GRAFTED, N_REAL = 10_000, 4_000, 4_000
+N_GROWN = 10_000
+N_GRAFTED = 4_000
+N_REAL = 4_000
 RECIPE = Recipe(
     start=KEPT_NETWORKS / "start.onnx",
     epochs=3,

@@ -17,7 +17,9 @@ from venmorph.training.specimens import Material, grown_specimens, real_specimen
 from venmorph.training.tables import fit_each_table_model
 
 SEED = 0
-N_GROWN, N_REAL, N_FORK_CELLS = 6000, 2500, 500
+N_GROWN = 6000
+N_REAL = 2500
+N_FORK_CELLS = 500
 _GROWN_FOR_THE_APICAL = {
     "pyramidal": 120,
     "pyramidal_thick_basal": 60,
@@ -40,7 +42,8 @@ class Teaching:
     @classmethod
     @cache
     def of(cls, data: Path) -> Self:
-        material, cells = Material(data), open_cells(data)
+        material = Material(data)
+        cells = open_cells(data)
         specimens = [
             *grown_specimens(N_GROWN, SEED),
             *grown_specimens(N_FORK_CELLS, SEED + 1, [FORK]),

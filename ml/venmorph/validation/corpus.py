@@ -18,9 +18,13 @@ from venmorph.training.real_cells import RealCell, typed_cells
 from venmorph.training.shipped import held_out_models
 from venmorph.validation.common import classify_all, label_table, share
 
-NEOCORTICAL, OTHER_KINDS = "Pyramidal, neocortex", "All that are not pyramidal"
-HIPPOCAMPAL, RAT_BIPOLAR = "Pyramidal, hippocampus or not stated", "… of these, `L6_BPC`"
-AS_IT_IS, UNTYPED, BARE = "As the files are", "With no apical type", "With one radius too"
+NEOCORTICAL = "Pyramidal, neocortex"
+OTHER_KINDS = "All that are not pyramidal"
+HIPPOCAMPAL = "Pyramidal, hippocampus or not stated"
+RAT_BIPOLAR = "… of these, `L6_BPC`"
+AS_IT_IS = "As the files are"
+UNTYPED = "With no apical type"
+BARE = "With one radius too"
 VERSIONS: dict[str, Callable[[Neuron], Neuron]] = {
     AS_IT_IS: lambda neuron: neuron,
     UNTYPED: without_apical_type,
@@ -30,7 +34,8 @@ VERSIONS: dict[str, Callable[[Neuron], Neuron]] = {
 
 @cache
 def held_out(data: Path, version: str) -> list[Classification]:
-    cells, models = typed_cells(data), held_out_models(data)
+    cells = typed_cells(data)
+    models = held_out_models(data)
     neurons = [VERSIONS[version](cell.neuron) for cell in cells]
     return classify_all(neurons, [models[cell.lab] for cell in cells])
 
@@ -53,7 +58,8 @@ def _groups_of(cell: RealCell) -> list[str]:
 
 
 def labels(data: Path) -> str:
-    groups, results = by_group(data, AS_IT_IS), held_out(data, AS_IT_IS)
+    groups = by_group(data, AS_IT_IS)
+    results = held_out(data, AS_IT_IS)
     for version in (UNTYPED, BARE):
         of_version = by_group(data, version)
         groups |= {f"{t}, {version.lower()}": of_version[t] for t in (NEOCORTICAL, OTHER_KINDS)}

@@ -84,7 +84,8 @@ def on_real_cells(data: Path) -> str:
     drawn = [sound[i] for i in np.random.default_rng(0).permutation(len(sound))[:N_CELLS]]
     outcomes = np.array([x for x in in_processes(put_in_and_repaired, enumerate(drawn)) if x])
     rows = ([title, *map(share, outcomes[:, i].T.tolist())] for i, title in enumerate(FAULTS))
-    unflagged, twice = [], []
+    unflagged = []
+    twice = []
     for cell in cells:
         mended, changes = mend(cell, REPAIRS, Thresholds())
         if not any(flag.code in REPAIRS for flag in check(cell).qc):

@@ -34,7 +34,8 @@ def _one_point_soma(neuron: Neuron, _rng: Generator) -> Neuron:
 
 def _three_point_soma(neuron: Neuron, _rng: Generator) -> Neuron:
     rows = _swc_rows(replace(neuron, soma=Soma()))
-    (x, y, z), r = neuron.xyz[0], neuron.radius[0]
+    (x, y, z) = neuron.xyz[0]
+    r = neuron.radius[0]
     sides = [f"{len(rows) + i} 1 {x} {y + s * r} {z} {r} 1".split() for i, s in ((1, -1), (2, 1))]
     return _read_rows([rows[0], *sides, *rows[1:]])
 

@@ -20,7 +20,8 @@ from venmorph.training.tables import fit_table_models
 from venmorph.validation.common import share, with_interval
 from venmorph.verdict.preparation import prepare
 
-N_GROWN, SEED = 2500, 0
+N_GROWN = 2500
+SEED = 0
 
 
 def from_grown_cells(data: Path) -> str:

@@ -143,7 +143,8 @@ def _basal_brush(known: Recorded) -> Criterion:
     if not known.has_diameters:
         return _open(f"{_NO_DIAMETERS}, so a brush cannot be told from other branches.")
     poles = known.poles
-    stem, n_branches = poles.basal, poles.n_brush_branches
+    stem = poles.basal
+    n_branches = poles.n_brush_branches
     stops = f"The basal stem stops after {stem.length_um:.0f} µm"
     if stem.ends_thick:
         return _open(
@@ -156,7 +157,8 @@ def _basal_brush(known: Recorded) -> Criterion:
     branches = f"{trunk} and ends in {count(n_branches, 'branch', 'branches')}"
     measured = n_branches, MIN_BRUSH_BRANCHES, "branches"
     if poles.trunk_um < MIN_TRUNK_UM:
-        seen, limit = f"{trunk} before it thins", f"a trunk of at least {MIN_TRUNK_UM:g} µm"
+        seen = f"{trunk} before it thins"
+        limit = f"a trunk of at least {MIN_TRUNK_UM:g} µm"
     elif n_branches < MIN_BRUSH_BRANCHES:
         seen = branches if n_branches > 1 else f"{trunk} and thins out without dividing there"
         limit = f"a brush of at least {MIN_BRUSH_BRANCHES} branches"
@@ -178,7 +180,8 @@ def _basal_brush(known: Recorded) -> Criterion:
 
 
 def _axon_origin(known: Recorded) -> Criterion:
-    poles, along = known.poles, known.axon_origin_um
+    poles = known.poles
+    along = known.axon_origin_um
     if along is None:
         return _open(_why_the_origin_is_unknown(known))
     half_the_trunk = poles.trunk_um / 2 if known.has_diameters else 0.0

@@ -33,7 +33,8 @@ from venmorph.verdict.examination import Examination
 from venmorph.verdict.heat import Heat
 
 SOMA = "the soma"
-_MOST_FEATURES_SHOWN, _MOST_PARTS_SHOWN = 5, 3
+_MOST_FEATURES_SHOWN = 5
+_MOST_PARTS_SHOWN = 3
 _THE_REST = "All else together"
 
 

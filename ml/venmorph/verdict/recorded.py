@@ -44,20 +44,23 @@ class Recorded:
             **given,
         }
         if given.keys() & {"soma_length_um", "soma_width_um"}:
-            length, width = values["soma_length_um"], values["soma_width_um"]
+            length = values["soma_length_um"]
+            width = values["soma_width_um"]
             # The mean distance from the centre of an ellipse to its outline, nearly.
             values["soma_radius_um"] = (length + width) / 4 if length and width else None
         return cls(poles, frozenset(given), has_diameters, **values)
 
     @property
     def soma_elongation(self) -> float | None:
-        length, width = self.soma_length_um, self.soma_width_um
+        length = self.soma_length_um
+        width = self.soma_width_um
         return length / width if length and width else None
 
     @property
     def calibres_um(self) -> tuple[float, float] | None:
         """The apical and the basal pole's, if both are known."""
-        apical, basal = self.apical_stem_calibre_um, self.basal_stem_calibre_um
+        apical = self.apical_stem_calibre_um
+        basal = self.basal_stem_calibre_um
         return None if apical is None or basal is None else (apical, basal)
 
     def as_entered(self, *keys: str) -> str:

@@ -22,7 +22,10 @@ SKIRT_FROM = 0.7
 # With fewer stems, a VEN's outline is that of a pyramidal cell that lost most of its skirt.
 MIN_STEMS_OF_A_WHOLE_CELL = 4
 # The whole part of a priority says what is at stake. The fraction orders the cells within it.
-_NO_LABEL, _ANOTHER_LABEL, _A_VEN, _A_CANDIDATE = 0.5, 1, 2, 3
+_NO_LABEL = 0.5
+_ANOTHER_LABEL = 1
+_A_VEN = 2
+_A_CANDIDATE = 3
 _A_VEN_IS_AT_STAKE_FROM = 0.2
 _LOOK_AT_THE_POLES = "Look at whether a second trunk leaves the soma opposite the apical one."
 _LOOK_FOR_AN_APICAL = (

@@ -50,7 +50,8 @@ def foreign_because(tree: Neuron, has_a_trunk: bool) -> Iterator[str]:
 
     if has_a_trunk and n_stems >= 2:
         return
-    starts, ends = tree.section_starts, tree.section_ends
+    starts = tree.section_starts
+    ends = tree.section_ends
     straight_mm = norm(tree.xyz[ends] - tree.xyz[tree.parent[starts]]).sum() / 1000
     n_forks = tree.is_tip.sum() - n_stems
     if n_forks >= MIN_FORKS_FOR_DENSITY and n_forks > MAX_FORKS_PER_MM * straight_mm:

@@ -39,7 +39,9 @@ def what_to_measure(known: Recorded) -> list[str]:
 
 def _of_the_soma(known: Recorded) -> Iterator[tuple[str, Trait]]:
     entered = known.as_entered(*SOMA_MEASURES)
-    radius, length, ratio = known.soma_radius_um, known.soma_length_um, known.soma_elongation
+    radius = known.soma_radius_um
+    length = known.soma_length_um
+    ratio = known.soma_elongation
     if radius is not None:
         size = f"has a radius of {radius:.1f} µm"
         if ratio is not None:

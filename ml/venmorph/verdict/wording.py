@@ -68,7 +68,9 @@ def weighed_traits(seen: Examination, answer: Answer) -> tuple[list[str], list[s
 
 
 def _lead(decision: Decision) -> str:
-    label, scores, outcome = decision.label, decision.scores, decision.outcome
+    label = decision.label
+    scores = decision.scores
+    outcome = decision.outcome
     if outcome is None:
         return f"A VEN candidate ({score_of(BIPOLAR, decision.forms[BIPOLAR])})."
     scored = score_of(label, scores[label])
@@ -132,7 +134,8 @@ def _of_known_cells(explanation: Explanation) -> str:
 
 
 def _apical_and_skirt(poles: Poles) -> str:
-    apical, neuron = poles.apical, poles.neuron
+    apical = poles.apical
+    neuron = poles.neuron
     skirt = [s for s in (poles.basal, *poles.rest) if not s.is_typed_apical]
     how_found = ", recognised by its form," if neuron.apical_is_inferred else ""
     start = f"starts {apical.diameter_um(0, 40):.1f} µm thick and " if neuron.has_radii else ""

@@ -82,10 +82,11 @@ class Listing:
             self._count(size)
 
     def add_folder(self, folder: Path) -> None:
+        origin = folder.resolve().parts[1:]
         for path in sorted(folder.rglob("*")):
             name = path.relative_to(folder).as_posix()
             if not path.is_dir() and self.takes(name):
-                self.add_file(path, name, folder.resolve().parts[1:])
+                self.add_file(path, name, origin)
 
     def takes(self, name: str) -> bool:
         """Decide whether to read a file of a folder or an archive.

@@ -4,7 +4,8 @@ import re
 
 from venmorph.io.tracings.formats import without_ending
 
-_MAX_BYTES, _MAX_FOLDERS = 200, 8
+_MAX_BYTES = 200
+_MAX_FOLDERS = 8
 
 
 def printable(text: str) -> str:

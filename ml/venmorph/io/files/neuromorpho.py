@@ -32,7 +32,9 @@ STUDY_TABLE = (
 _PAGE_SIZE = 500
 _ATTEMPTS = 5
 _MOST_FAILURES_IN_A_ROW = 5
-_RECORDS, _LISTED, _LABELS = ".records.ndjson", ".listed", "labels.csv"
+_RECORDS = ".records.ndjson"
+_LISTED = ".listed"
+_LABELS = "labels.csv"
 _COLUMNS = ("file", "label", "lab", "papers")
 _GENERAL_TYPES = (
     "principal cell",
@@ -94,7 +96,10 @@ class Site:
             raise SiteError(f"{url} did not answer with JSON. The site may be down.") from None
 
     def search(self, query: str, filters: Sequence[str]) -> Iterator[Record]:
-        page, n_pages, n_found, n_promised = 0, 1, 0, 0
+        page = 0
+        n_pages = 1
+        n_found = 0
+        n_promised = 0
         while page < n_pages:
             reply = self.record(
                 "/api/neuron/select", {"q": query, "fq": filters, "size": _PAGE_SIZE, "page": page}
@@ -107,7 +112,8 @@ class Site:
             yield from found
             page = page + 1
             n_found = n_found + len(found)
-            n_pages, n_promised = about.get("totalPages", 0), about.get("totalElements", 0)
+            n_pages = about.get("totalPages", 0)
+            n_promised = about.get("totalElements", 0)
         if n_found < n_promised:
             raise SiteError(f"The site gave {n_found} of {n_promised} results. Try again later.")
 
@@ -227,7 +233,8 @@ class Download:
 
     def write_sheets(self) -> int:
         """Add the new cells to labels.csv, write CITATIONS.txt, and return the number of cells."""
-        labels, listed = self._folder / _LABELS, self._folder / _LISTED
+        labels = self._folder / _LABELS
+        listed = self._folder / _LISTED
         if not labels.exists():
             labels.write_text(csv_line(_COLUMNS), encoding="utf-8")
             listed.write_text("0")

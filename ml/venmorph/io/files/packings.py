@@ -22,7 +22,8 @@ ERRORS = (
     RuntimeError,
 )
 _TOO_MANY = "The archive is past the limit on the number of files."
-_UTF8_FLAG, _PASSWORD_FLAG = 0x800, 1
+_UTF8_FLAG = 0x800
+_PASSWORD_FLAG = 1
 
 
 @dataclass(frozen=True)

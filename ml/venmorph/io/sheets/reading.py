@@ -112,7 +112,8 @@ def _sheet(source: str, header: list[str], numbered: NumberedRows, separator: st
     keys = [column_key(name) for name in header if name]
     if repeated := sorted({key for key in keys if keys.count(key) > 1}):
         raise ReadError(f"{source} has more than one column named {', '.join(repeated)}.")
-    rows, lines = [], []
+    rows = []
+    lines = []
     for line, cells in numbered:
         # macOS writes ü as u and a mark.
         row = [unicodedata.normalize("NFC", unquoted(cell.strip())) for cell in cells]

@@ -74,7 +74,8 @@ class Sheet:
 
         A column that is named for its unit takes no other unit.
         """
-        found, text = self.column(name).numbers, self.column(name).texts
+        found = self.column(name).numbers
+        text = self.column(name).texts
         self._refuse_if(found.doubt)
         stated = self.keys[self.place_of(name) or 0].split("_")[-1]
         if found.unit and stated in ("um", "um2", "um3", "px") and column_key(found.unit) != stated:

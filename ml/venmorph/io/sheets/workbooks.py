@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 from venmorph.errors import ReadError, TooLargeError
 from venmorph.io.sheets.columns import UNCOMPUTED
 
-_MAX_UNPACKED_BYTES, _MAX_CELLS = 100_000_000, 10_000_000
+_MAX_UNPACKED_BYTES = 100_000_000
+_MAX_CELLS = 10_000_000
 # A cell with content. One that is only coloured closes its own tag.
 _CELL = re.compile(
     rb"""<(?:\w+:)?c\b([^<>]*?\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*)(?<!/)>"""

@@ -64,7 +64,8 @@ def largest_of(neurons: list[Neuron]) -> Neuron:
 
 def _settle_kinds(tracing: Tracing) -> None:
     """Give fork marks, end marks and custom types the type of the neurite that they lie on."""
-    kind, parent = tracing.kind, tracing.parent
+    kind = tracing.kind
+    parent = tracing.parent
     is_typed = (kind >= Kind.SOMA) & (kind <= Kind.APICAL)
     if is_typed.all():
         return
@@ -90,7 +91,8 @@ def _settle_kinds(tracing: Tracing) -> None:
 
 def _fill_radii(tracing: Tracing) -> None:
     """Give a node with no radius that of the nearest node above it, or else below it."""
-    radius, parent = tracing.radius, tracing.parent
+    radius = tracing.radius
+    parent = tracing.parent
     is_missing = ~(radius > 0)
     if not is_missing.any():
         return

@@ -12,7 +12,8 @@ from venmorph.io.tracings.tracing import Tracing
 
 def from_nodes(source: Any) -> Tracing:
     """Read a table of nodes, as if it were an SWC file with a header row."""
-    nodes, unit = getattr(source, "nodes", source), getattr(source, "units", None)
+    nodes = getattr(source, "nodes", source)
+    unit = getattr(source, "units", None)
     if nodes is not source:
         nodes = _with_types(nodes, source.soma)
     elif "label" in nodes:

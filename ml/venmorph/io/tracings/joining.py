@@ -16,7 +16,9 @@ _AT_THE_SOMA_UM = 5.0
 
 def join_trees(tracing: Tracing, somata: list[Ints]) -> None:
     """Link each tree that starts on another, away from any soma, to the nearest point of it."""
-    xyz, parent, kind = tracing.xyz, tracing.parent, tracing.kind
+    xyz = tracing.xyz
+    parent = tracing.parent
+    kind = tracing.kind
     starts = np.flatnonzero((parent < 0) & (kind != Kind.SOMA))
     rim = np.concatenate(somata)
     if not 1 < len(starts) <= MAX_STARTS:

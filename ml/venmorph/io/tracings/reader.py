@@ -83,7 +83,8 @@ def read_cells(source: Source, options: ReadOptions | None = None) -> list[Neuro
         raise ReadError('The options must be a ReadOptions, such as ReadOptions(units="nm").')
     if isinstance(source, str | os.PathLike):
         source = load(Path(source))
-    unit, z_factor = options.micrometres_per_unit, options.z_shrinkage
+    unit = options.micrometres_per_unit
+    z_factor = options.z_shrinkage
     if isinstance(source, Neuron):
         cells = [source if unit in (None, 1) else edits.rescale(source, unit or 1, 1)]
     else:

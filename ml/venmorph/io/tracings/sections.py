@@ -13,8 +13,11 @@ from venmorph.errors import ReadError, TooLargeError
 from venmorph.io import limits
 from venmorph.io.tracings.tracing import Tracing, TracingBuilder
 
-_MAX_CHUNKS, _MAX_CHUNK_BYTES = 20_000, 64_000_000
-_DEFLATE, _SHUFFLE, _CHECKSUM = 1, 2, 3
+_MAX_CHUNKS = 20_000
+_MAX_CHUNK_BYTES = 64_000_000
+_DEFLATE = 1
+_SHUFFLE = 2
+_CHECKSUM = 3
 
 
 def parse_h5(data: bytes) -> Tracing:
@@ -40,7 +43,8 @@ def parse_h5(data: bytes) -> Tracing:
                     "This is the old H5 layout, version 2. Only version 1 is read: convert it "
                     "with MorphIO 2, or export it as SWC."
                 )
-            points, structure = dataset(file, "points", 4), dataset(file, "structure", 3)
+            points = dataset(file, "points", 4)
+            structure = dataset(file, "structure", 3)
     except (OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError, zlib.error):
         raise ReadError("The file is not H5, or it is damaged or cut short.") from None
     if not (np.abs(structure) <= limits.MAX_NODES).all():

@@ -13,7 +13,8 @@ from venmorph.io import limits
 from venmorph.io.tracings.tracing import FORK_MARK, Tracing
 
 # How far a soma reaches from its thickest point, with branches and as one chain.
-_MAX_SOMA_IN_RADII, _MAX_SPINDLE_IN_RADII = 5, 20
+_MAX_SOMA_IN_RADII = 5
+_MAX_SPINDLE_IN_RADII = 20
 
 
 def find_somata(tracing: Tracing) -> list[Ints]:
@@ -74,7 +75,8 @@ def _root_at_somata(tracing: Tracing, pieces: list[Ints]) -> list[Ints]:
     for piece in pieces:
         by_tree.setdefault(int(root_of[piece[0]]), []).append(piece)
 
-    somata, turned = [], []
+    somata = []
+    turned = []
     strays: list[Ints] = []
     for in_tree in by_tree.values():
         main = max(in_tree, key=lambda piece: _size(tracing, piece))

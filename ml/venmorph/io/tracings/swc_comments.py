@@ -15,7 +15,8 @@ from venmorph.io.tracings import swc_notes
 from venmorph.io.tracings.swc_header import OUTDATED, columns_of_comment, stated_unit
 from venmorph.io.tracings.tracing import END_MARK, FORK_MARK
 
-IN_MICROMETRES, IN_PIXELS = "coordinate micrometers", "coordinate pixels"
+IN_MICROMETRES = "coordinate micrometers"
+IN_PIXELS = "coordinate pixels"
 OURS = "venmorph:"
 """Starts a line that is true of one copy alone, and is not handed on."""
 _HEADER = re.compile(r"(?:\s*+#[^\r\n]*+)*+")

@@ -14,6 +14,7 @@ from venmorph.io.tracings.swc_header import COLUMNS, columns_in, columns_of_head
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_VALUE = {"", "na", "n/a", "null", "none"}
+_STANDARD_ROW = list(zip(COLUMNS, (int, int, float, float, float, float, int), strict=True))
 _MAX_TITLE_ROWS = 50
 _MAX_FIELDS = 200
 # What spreadsheets and word processors leave behind: invisible marks and typeset signs.
@@ -48,7 +49,7 @@ def _parse_plain(rows: list[str]) -> tuple[Floats, Ints] | None:
     if not 7 <= len(rows[first].partition("#")[0].split(maxsplit=_MAX_FIELDS)) <= _MAX_FIELDS:
         return None
     try:
-        table = np.loadtxt(rows[first:], ndmin=2)
+        table = _numbers_in(rows[first:])
     except ValueError:
         return None
     limits.check_node_count(len(table))
@@ -56,6 +57,15 @@ def _parse_plain(rows: list[str]) -> tuple[Floats, Ints] | None:
     if len(table) < len(lines):
         lines = lines[[bool(row.partition("#")[0].strip()) for row in rows[first:]]]
     return table[:, :7], lines
+
+
+def _numbers_in(rows: list[str]) -> Floats:
+    """Read rows of numbers. Most files have seven, of which three are whole and quicker to read."""
+    try:
+        records = np.loadtxt(rows, _STANDARD_ROW, ndmin=1)
+    except ValueError:
+        return np.loadtxt(rows, ndmin=2)
+    return np.array([records[column] for column in COLUMNS], float).T
 
 
 def _parse_dialect(
@@ -75,7 +85,8 @@ def _parse_dialect(
             int(lines[0]),
         )
     header = rows[first - 1] if first else ""
-    rows, lines = rows[first:], lines[first:]
+    rows = rows[first:]
+    lines = lines[first:]
     limits.check_node_count(len(rows))
 
     separator = _separator(rows[0])

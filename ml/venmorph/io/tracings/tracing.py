@@ -13,7 +13,8 @@ from venmorph.errors import ReadError
 from venmorph.io import limits
 
 # The SWC types that some programs write on forks and tips in place of the neurite's type.
-FORK_MARK, END_MARK = 5, 6
+FORK_MARK = 5
+END_MARK = 6
 # High and Low are the faces of the section. Neurolucida writes Generated where nobody chose.
 ENDINGS = {
     "normal": Ending.NATURAL,

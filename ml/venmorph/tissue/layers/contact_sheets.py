@@ -12,7 +12,9 @@ from venmorph.render.charts import GREY, ORANGE, PAGE_INCHES, SKY, TEXT, Chart, 
 from venmorph.tissue.layers.cells import CellTable
 from venmorph.tissue.layers.spindles import Spindles
 
-WINDOW_UM, _COLUMNS, _ON_A_PAGE = 140.0, 6, 48
+WINDOW_UM = 140.0
+_COLUMNS = 6
+_ON_A_PAGE = 48
 Crop = Callable[[Floats, float], tuple[Any, tuple[float, float, float, float]]]
 """The image about a place, in a window of some µm, and its left, right, bottom and top."""
 

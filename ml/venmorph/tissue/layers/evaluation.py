@@ -37,7 +37,8 @@ def rater_agreement(ratings: Ratings) -> list[RaterAgreement]:
     found = []
     for a, b in combinations(ratings, 2):
         if (both := (ratings[a] != "") & (ratings[b] != "")).any():
-            first, second = ratings[a][both], ratings[b][both]
+            first = ratings[a][both]
+            second = ratings[b][both]
             kappa = cohen_kappa(first.tolist(), second.tolist()).mean
             equal = first == second
             about = {"n_cells": len(equal), "share_equal": equal.mean(), "cohen_kappa": kappa}

@@ -10,7 +10,9 @@ from scipy.spatial import KDTree
 from venmorph.core.types import Floats, Mask, Names, Record
 from venmorph.tissue.layers.cells import CellTable
 
-_BORDER_CELLS, _ANCHOR_STEP, _NEAR_ANCHORS = 300, 10, 100
+_BORDER_CELLS = 300
+_ANCHOR_STEP = 10
+_NEAR_ANCHORS = 100
 
 
 class SpindleRule(Record):

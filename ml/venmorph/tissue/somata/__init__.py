@@ -3,7 +3,8 @@
 # The defaults, kept here so that the command line can show them without importing Dask.
 DIAMETER_UM = 15.0
 TOLERANCE_UM = 15.0
-BLOCK_VOXELS, BLOCK_PIXELS = 128, 1024
+BLOCK_VOXELS = 128
+BLOCK_PIXELS = 1024
 N_STEPS = 2000
 N_TRIALS = 40
 

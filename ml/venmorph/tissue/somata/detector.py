@@ -13,8 +13,10 @@ from venmorph.tissue.somata import DIAMETER_UM
 from venmorph.tissue.somata.blobs import BlobFilter
 
 # The U-Net halves its input twice, and one output voxel sees this far.
-UNET_GRID, UNET_REACH = 4, 28
-_ABOUT, _NETWORK = "somata.json", "unet.onnx"
+UNET_GRID = 4
+UNET_REACH = 28
+_ABOUT = "somata.json"
+_NETWORK = "unet.onnx"
 _MAX_VOXEL_MISMATCH = 1.3
 _LEAST_SCORE = 0.03
 

@@ -122,7 +122,8 @@ def _somata_in(
         image = downscale_local_mean(image, tuple(bins))[0 if volume.is_section else slice(None)]
         places = ((peaks[:, :3] - low + 0.5) / bins - 0.5)[:, axes]
         found = outline(image, places, size[axes], detector.diameter_um, detector.network is None)
-    soma_of_peak, owner = found.soma_of_peak, found.soma_of_voxel
+    soma_of_peak = found.soma_of_peak
+    owner = found.soma_of_voxel
     voxels = np.pad(found.voxels, [(0, 0), (axes.start, 0)]) + low // bins
     points = ((voxels + 0.5) * bins - 0.5) * detector.voxel_size
     is_cut = np.isin(np.arange(n), owner[at_the_edge(voxels, np.array(volume.shape) // bins)])

@@ -16,10 +16,13 @@ from venmorph.tissue.somata.shapes import Ellipsoids
 # In typical diameters: how far from its middle a soma may reach.
 REACH = 4.0
 # A body ends where it narrows to this share of its width. It fades at this share of its peaks.
-_NECK, _FADING = 0.88, 0.8
+_NECK = 0.88
+_FADING = 0.8
 # Peaks in one body are one soma if it is nearly an ellipsoid; or roughly, and does not fade.
-_FULL, _ROUGHLY_FULL = 0.96, 0.9
-_N_ROUNDS, _N_RIVALS = 4, 4
+_FULL = 0.96
+_ROUGHLY_FULL = 0.9
+_N_ROUNDS = 4
+_N_RIVALS = 4
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,8 @@ def _bodies(depth: Floats, voxel_size: Floats) -> Ints:
     passes = dict[tuple[int, int], float]()
     height[tops[is_top]] = depth[is_top]
     for axis in range(depth.ndim):
-        names, levels = np.moveaxis(basins, axis, 0), np.moveaxis(depth, axis, 0)
+        names = np.moveaxis(basins, axis, 0)
+        levels = np.moveaxis(depth, axis, 0)
         meets = (names[1:] != names[:-1]) & (names[1:] > 0) & (names[:-1] > 0)
         sides = names[1:][meets].tolist(), names[:-1][meets].tolist()
         for a, b, level in zip(

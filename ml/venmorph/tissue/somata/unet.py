@@ -16,8 +16,11 @@ from torch import Tensor, nn
 from venmorph.core.types import Floats
 
 log = logging.getLogger(__name__)
-MIN_SIGMA, MAX_SIGMA = 1.0, 3.5
-_PATCH, _BATCH, _WIDTH = 32, 4, 8
+MIN_SIGMA = 1.0
+MAX_SIGMA = 3.5
+_PATCH = 32
+_BATCH = 4
+_WIDTH = 8
 
 
 class _Residual(nn.Module):
