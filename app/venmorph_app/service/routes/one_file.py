@@ -7,16 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from venmorph import api
-from venmorph.batch.batch import Batch
 from venmorph.core.types import Record
-from venmorph.io import ReadOptions, Upload, limits
+from venmorph.io import ReadOptions, limits
 from venmorph.io.tables import Row
+from venmorph.many import sholl_of_one
 from venmorph.mending import REPAIRS, Repair
 from venmorph.morphometry.sholl import STEP_UM
 from venmorph.morphometry.traits import Traits
-from venmorph.paper.profiles import Profile
-from venmorph.qc import Thresholds
-from venmorph.results import Classification, Measurement, QualityReport, Refusal, Repaired
+from venmorph.results import Classification, Measurement, QualityReport, Repaired
 from venmorph_app.service.context import Context, Service, T
 from venmorph_app.service.downloads import Step
 from venmorph_app.service.problems import documented
@@ -97,15 +95,8 @@ async def sholl(
     request: Request, service: Context, options: Annotated[ShollOptions, Query()]
 ) -> list[Row]:
     """Give the cell's intersections by part and radius, as the rows of `venmorph sholl`."""
-    return list(await _on_file(request, service, options, partial(_profile, step=options.step)))
-
-
-def _profile(upload: Upload, step: float, options: ReadOptions, thresholds: Thresholds) -> Profile:
-    batch = Batch(upload, options=options, thresholds=thresholds)
-    (profile,) = batch.each(partial(Profile.of, step_um=step))
-    if isinstance(profile, Refusal):
-        raise profile.as_error()
-    return profile
+    work = partial(sholl_of_one, step=options.step)
+    return list(await _on_file(request, service, options, work))
 
 
 async def _on_file(
@@ -114,6 +105,8 @@ async def _on_file(
     settings = service.settings
     max_bytes = min(settings.max_upload_mb * 1e6, limits.MAX_BYTES + _FORM_OVERHEAD_BYTES)
     service.cores.require_room()
+    # Given this module's own options, another process would have to import the whole service.
+    plain = ReadOptions(**options.model_dump(include=set(ReadOptions.model_fields)))
+    work = partial(work, options=plain, thresholds=settings.qc)
     async with received_files(request, max_bytes, max_files=1) as (file,):
-        work = partial(work, options=options, thresholds=settings.qc)
         return await service.compute_on_file(work, file)
