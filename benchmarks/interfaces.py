@@ -4,14 +4,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-import common  # noqa: F401  (It puts the tests' servers on the path.)
+from common import median_seconds
 
 # isort: split
 from servers import Server
@@ -25,14 +24,18 @@ class Feature(NamedTuple):
     python: str
     command: str
     request: str
-    """A path that starts with / takes each file. Any other is a download of a finished job."""
+    """/jobs and /batch take all files, and other paths one. With no / it is a job's download."""
+    for_each_file: str = ""
+    """A second way over HTTP, with one request for each file."""
 
 
 FEATURES = {
     "classify": Feature("classify_all(cells)", "classify {cells} --format csv", "/jobs"),
-    "measure": Feature("measure_all(cells)", "measure {cells}", "/morphometrics"),
-    "qc": Feature("for file in files: check(file)", "qc {cells}", "/qc"),
-    "sholl": Feature("sholl(cells)", "sholl {cells}", "/sholl"),
+    "measure": Feature(
+        "measure_all(cells)", "measure {cells}", "/batch/measures.csv", "/morphometrics"
+    ),
+    "qc": Feature("for file in files: check(file)", "qc {cells}", "/batch/qc.ndjson", "/qc"),
+    "sholl": Feature("sholl(cells)", "sholl {cells}", "/batch/sholl.csv", "/sholl"),
     "repair": Feature("for file in files: repair(file)", "repair {cells} --out {out}", "/repair"),
     "similar": Feature("similar(cells)", "similar {cells}", "similar.csv"),
     "map": Feature(
@@ -53,6 +56,7 @@ files = sorted(Path(cells).iterdir())
 # The number of cells, and the nodes of each if they are not left as they were grown.
 INPUTS = {"300 cells": (300, None), "12 cells of 100,000 nodes": (12, 100_000)}
 _N_TO_START_UP = 4
+_ROUNDS = 3
 
 
 def write_cells(folder: Path, n_cells: int, n_nodes: int | None) -> Path:
@@ -63,12 +67,6 @@ def write_cells(folder: Path, n_cells: int, n_nodes: int | None) -> Path:
         cell = edits.resample(cell, cell.segment_length.sum() / n_nodes) if n_nodes else cell
         (folder / f"{number}.swc").write_text(format_swc(cell))
     return folder
-
-
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def in_python(feature: Feature, cells: Path) -> None:
@@ -84,20 +82,22 @@ def as_a_command(feature: Feature, cells: Path) -> None:
         assert done.returncode == 0, done.stderr
 
 
-def over_http(server: Server, feature: Feature, cells: Path) -> None:
+def over_http(server: Server, request: str, cells: Path) -> None:
     files = [(path.name, path.read_bytes()) for path in sorted(cells.iterdir())]
-    if feature.request == "/jobs":
+    if request == "/jobs":
         job = server.submit(*files, title=cells.name)
         while server.http.get(job).json()["status"] != "done":
             time.sleep(0.1)
         server.http.get(f"{job}/results?format=csv").raise_for_status()
-    elif feature.request.startswith("/"):
+    elif request.startswith("/batch"):
+        server.post(request, *files).raise_for_status()
+    elif request.startswith("/"):
         with ThreadPoolExecutor(2) as clients:
-            for answer in clients.map(partial(server.post, feature.request), files):
+            for answer in clients.map(partial(server.post, request), files):
                 answer.raise_for_status()
     else:
         job = server.http.get("/jobs", params={"search": cells.name}).json()[0]
-        server.http.get(f"/jobs/{job['id']}/{feature.request}").raise_for_status()
+        server.http.get(f"/jobs/{job['id']}/{request}").raise_for_status()
 
 
 def row_of(server: Server, feature: Feature, few: Path, cells: Path) -> list[str]:
@@ -105,16 +105,17 @@ def row_of(server: Server, feature: Feature, few: Path, cells: Path) -> list[str
 
     Python and the command each run in a new process, whose time on four cells is taken off.
     """
-    python, command = (
-        seconds_of(partial(run, feature, cells)) - seconds_of(partial(run, feature, few))
-        for run in (in_python, as_a_command)
+    requests = [request for request in (feature.request, feature.for_each_file) if request]
+    python_few, python, command_few, command, *http = median_seconds(
+        [
+            *(partial(run, feature, x) for run in (in_python, as_a_command) for x in (few, cells)),
+            *(partial(over_http, server, request, cells) for request in requests),
+        ],
+        _ROUNDS,
     )
-    times = [command]
-    if feature.request:
-        over_http(server, feature, few)
-        times.append(seconds_of(partial(over_http, server, feature, cells)))
-    others = [f"{seconds:.1f} ({seconds / python:.1f}×)" for seconds in times]
-    return [f"{python:.1f}", *others, "none"][:3]
+    python -= python_few
+    others = [f"{s:.2f} ({s / python:.1f}×)" for s in (command - command_few, *http)]
+    return [f"{python:.2f}", *others, "", ""][:4]
 
 
 def main() -> None:
@@ -126,7 +127,19 @@ def main() -> None:
             for key in sys.argv[1:] or FEATURES:
                 rows.append([f"`{key}`", title, *row_of(server, FEATURES[key], few, cells)])
                 print(*rows[-1], file=sys.stderr)
-    print(table(["Feature", "Input", "Python (s)", "Command line (s)", "HTTP (s)"], rows))
+    print(
+        table(
+            [
+                "Feature",
+                "Input",
+                "Python (s)",
+                "Command line (s)",
+                "HTTP (s)",
+                "HTTP, file by file (s)",
+            ],
+            rows,
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -36,6 +36,42 @@ def test_requests_that_come_together_get_the_answers_of_single_ones(server, path
     assert [answer.json() for answer in together] == [answer.json() for answer in alone] * 4
 
 
+@pytest.mark.parametrize(
+    ("path", "command"),
+    [
+        ("/batch/measures.csv", ["measure"]),
+        ("/batch/measures.csv?per=stem&split=true", ["measure", "--per", "stem", "--split"]),
+        ("/batch/measures.csv?convention=lmeasure", ["measure", "--convention", "lmeasure"]),
+        ("/batch/sholl.csv?step=25&z_shrinkage=2", ["sholl", "--step", 25, "--z-shrinkage", 2]),
+        ("/batch/qc.ndjson", ["qc", "--format", "ndjson"]),
+    ],
+)
+def test_many_files_in_one_request_give_the_commands_table(server, cli, tmp_path, path, command):
+    members = [(name, (FORMS / name).read_bytes()) for name in ("cycle.swc", "two_cells.swc")]
+    files = {"=ven.swc": VEN, "more.zip": zipped(members), "pyramidal.swc": PYRAMIDAL}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    jobs_before = server.http.get("/jobs").json()
+    answer = server.post(path, *files.items()).raise_for_status().text.splitlines()
+    printed = cli(command[0], *(tmp_path / name for name in files), *command[1:])[1].splitlines()
+    parsed = json.loads if "ndjson" in path else str
+    assert list(map(parsed, answer)) == list(map(parsed, printed))
+    assert any("cycle" in line for line in answer) and len(answer) >= 4
+    assert len(server.http.get("/jobs").json()) == len(jobs_before)
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "cause"),
+    [
+        ("/batch/measures.csv?per=stem&convention=lmeasure", ("a.swc", VEN), "whole cells"),
+        ("/batch/sholl.xlsx?split=true&cell=1", ("a.swc", VEN), "not both"),
+    ],
+)
+def test_a_batch_that_makes_no_sense_is_refused(server, path, file, cause):
+    answer = server.post(path, file)
+    assert answer.status_code == 422 and cause in answer.json()["detail"]
+
+
 def test_the_readmes_curl_line(server):
     (line,) = re.findall(r"^curl .*/classify$", (ROOT / "README.md").read_text(), re.MULTILINE)
     answer = subprocess.check_output(

@@ -113,9 +113,11 @@ def add_save_option(parser: argparse.ArgumentParser, *also: str) -> None:
 def print_or_save(table: Table, path: Path | None) -> None:
     if path:
         path.write_bytes(table.as_file(path.suffix))
-    else:
+    elif sys.stdout.isatty():
         for line in table.csv_lines():
             emit(line)
+    else:
+        sys.stdout.writelines(table.csv_lines())
 
 
 def progress_bar(total: int, items: Iterable[Item] = (), unit: str = "file") -> "tqdm[Item]":

@@ -29,6 +29,7 @@ from venmorph_app.service.routes import (
     blind,
     inspection,
     jobs,
+    many_files,
     one_file,
     page,
     paper,
@@ -98,7 +99,7 @@ def create_app(settings: Settings) -> FastAPI:
         if gate.key
         else [],
     )
-    for routes in (one_file, jobs, inspection, reviews, blind, paper, probes):
+    for routes in (one_file, many_files, jobs, inspection, reviews, blind, paper, probes):
         app.include_router(routes.router)
     page.install(app)
     problems.install(app)

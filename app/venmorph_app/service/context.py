@@ -80,23 +80,31 @@ class Service:
     async def download(
         self, job_id: str, ending: str, download: Download, name: str = ""
     ) -> StreamingResponse:
-        """Make a file of a job in a scoring process, and stream it.
-
-        The answer starts only once the file is whole, so that a fault on the way is an error and
-        never a short table. Meanwhile it lies in a file with no name, which cannot be left behind.
-        """
+        """Make a file of a job in a scoring process, and send it."""
         work = partial(made, download, job_id, self.settings, self.scoring)
-        file = await self.download_line.run(partial(self._spooled, work), self.request)
+        chunks = partial(self.processes.stream, work, from_thread.check_cancelled)
+        return await self.whole_file(chunks, ending, name)
+
+    async def whole_file(
+        self, chunks: Callable[[], Iterator[bytes]], ending: str, name: str = ""
+    ) -> StreamingResponse:
+        """Send a file, but only once it is whole.
+
+        So a fault on the way is an error, and never a short table. Meanwhile it lies in a file
+        with no name, which cannot be left behind.
+        """
+        file = await self.download_line.run(lambda: _spooled(chunks()), self.request)
         headers = {"Content-Length": str(file.tell())}
         if name:
             headers["Content-Disposition"] = f'attachment; filename="{name}.{ending}"'
         return StreamingResponse(_chunks(file), headers=headers, media_type=MEDIA_TYPES[ending])
 
-    def _spooled(self, work: Callable[[], Iterator[bytes]]) -> IO[bytes]:
-        file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  `_chunks` closes it.
-        for chunk in self.processes.stream(work, from_thread.check_cancelled):
-            file.write(chunk)
-        return file
+
+def _spooled(chunks: Iterator[bytes]) -> IO[bytes]:
+    file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  `_chunks` closes it.
+    for chunk in chunks:
+        file.write(chunk)
+    return file
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -98,9 +98,16 @@ class Batch:
         task = _Task(work, self.thresholds, self._models, self.traits, only)
         inputs = self.inputs.take(numbers)
         n_inputs = len(self.inputs.names if numbers is None else numbers)
-        spread = partial(in_processes, n_items=n_inputs) if self.inputs.can_be_spread else map
-        for outcomes in self.watched(spread(task, inputs), n_inputs):
+        for outcomes in self.watched(self.spread(task, inputs, n_inputs), n_inputs):
             yield from outcomes
+
+    def spread(
+        self, task: Callable[[Input], list[Any]], inputs: Iterable[Input], n_inputs: int
+    ) -> Iterator[list[Any]]:
+        """Do the task for each input, on all cores. The service uses its own processes instead."""
+        if self.inputs.can_be_spread:
+            return in_processes(task, inputs, n_inputs)
+        return map(task, inputs)
 
     def watched(self, of_each_file: Iterable[list[Any]], n_files: int) -> Iterable[list[Any]]:
         """Pass on every outcome. The command line overrides this to show its progress."""

@@ -61,13 +61,14 @@ class Inputs(Protocol):
 class Files:
     """Paths, folders and archives, in their order, and then the cells in memory."""
 
-    def __init__(self, sources: Sources, options: ReadOptions | None, split: bool) -> None:
+    def __init__(
+        self, sources: Sources | Listing, options: ReadOptions | None, split: bool
+    ) -> None:
         if not isinstance(options := options or ReadOptions(), ReadOptions):
             raise VenmorphError(
                 'The options must be a ReadOptions, such as ReadOptions(units="nm").'
             )
-        paths, self._in_memory = _sorted_out(sources)
-        self.listing = Listing.of(paths)
+        self.listing, self._in_memory = _sorted_out(sources)
         self.options = options
         self.split = split
         self.names = [entry.name for entry in self.listing.entries]
@@ -99,11 +100,15 @@ class Files:
                     yield File(number, name, source, self.options, self.split)
 
 
-def _sorted_out(sources: Sources) -> tuple[list[Path], list[tuple[str, Source]]]:
+def _sorted_out(sources: Sources | Listing) -> tuple[Listing, list[tuple[str, Source]]]:
+    """Part the sources into the files to read, and the cells in memory with their names."""
+    if isinstance(sources, Listing):
+        return sources, []
     if isinstance(sources, Mapping):
-        return [], [(str(name), source) for name, source in sources.items()]
+        return Listing(), [(str(name), source) for name, source in sources.items()]
     is_one = isinstance(sources, str | bytes) or hasattr(sources, "columns")
     given: list[Any] = list(sources) if isinstance(sources, Iterable) and not is_one else [sources]
     paths = [Path(source) for source in given if isinstance(source, str | os.PathLike)]
     in_memory = [source for source in given if not isinstance(source, str | os.PathLike)]
-    return paths, [(name_of(source, f"cell {i}"), source) for i, source in enumerate(in_memory, 1)]
+    named = [(name_of(source, f"cell {i}"), source) for i, source in enumerate(in_memory, 1)]
+    return Listing.of(paths), named

@@ -6,7 +6,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import chain, islice
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from venmorph.errors import VenmorphError
@@ -24,15 +26,18 @@ _MAX_WORKBOOK_ROWS = 1_048_576
 
 
 def csv_line(values: Iterable[object], separator: str = ",") -> str:
-    """Format one row of CSV.
+    """Format one row of CSV."""
+    return next(csv_lines([values], separator))
 
-    Text that a spreadsheet would run as a formula gets a quote in front.
-    """
-    line = io.StringIO()
-    csv.writer(line, delimiter=separator).writerow(
-        _BEFORE_FORMULA.sub(r"\1'", v) if isinstance(v, str) else v for v in values
-    )
-    return line.getvalue()[:-2] + "\n"
+
+def csv_lines(rows: Iterable[Iterable[object]], separator: str = ",") -> Iterator[str]:
+    """Format rows of CSV. Text that a spreadsheet would run as a formula gets a quote in front."""
+    # The writer returns what `write` returns. It quotes both \r and \n only if lines end in both.
+    writer = csv.writer(SimpleNamespace(write=str), delimiter=separator)
+    quoted = lru_cache(partial(_BEFORE_FORMULA.sub, r"\1'"))
+    for row in rows:
+        line = writer.writerow([quoted(v) if isinstance(v, str) else v for v in row])
+        yield line.removesuffix("\r\n") + "\n"
 
 
 def unquoted(cell: str) -> str:
@@ -60,7 +65,7 @@ class Table:
 
         The header waits for the first row, so that a fault before it leaves no output.
         """
-        lines = map(csv_line, self.values())
+        lines = csv_lines(self.values())
         yield csv_line(self.columns) + next(lines, "")
         yield from lines
 

@@ -11,7 +11,7 @@ from venmorph.io import ReadOptions
 from venmorph.models.folder import Models, load_models
 from venmorph.morphometry.traits import Traits
 from venmorph.qc import Thresholds
-from venmorph.results import Classification, Refusal
+from venmorph.results import Classification, QualityReport, Refusal
 from venmorph.verdict.examination import Examination
 from venmorph.verdict.judge import judge
 
@@ -52,6 +52,9 @@ class Case:
     @cached_property
     def seen(self) -> Examination:
         return Examination(self.read(), self.thresholds, self.traits)
+
+    def checked(self) -> QualityReport:
+        return QualityReport(name=self.name, qc=self.flags)
 
     def verdict(self, heatmaps: bool = False) -> Classification | Refusal:
         if self.stored:

@@ -8,30 +8,16 @@ from fastapi.responses import JSONResponse
 
 from venmorph.core.flags import count
 from venmorph.core.types import Record
-from venmorph.io import ReadOptions
-from venmorph.io.files.archives import Listing
-from venmorph.io.tracings.formats import TITLES
 from venmorph.morphometry.traits import Traits
 from venmorph.results import Classification, Refusal
 from venmorph_app.jobs.records import ONE_LINE, Brief, Job, Title
 from venmorph_app.service.context import CellNumber, Context, JobId, Service
 from venmorph_app.service.problems import documented
+from venmorph_app.service.reading import Reading, listing_of
 from venmorph_app.service.uploads import Received, file_form, received_files
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=documented(404, 422, 503))
 Position = Annotated[int, Query(ge=0, le=2**31 - 1)]
-
-
-class Reading(ReadOptions):
-    split: bool = False
-    """Give each cell of a file of several its own result."""
-
-    def without_split(self) -> ReadOptions:
-        if self.split and self.cell:
-            raise HTTPException(
-                422, "Ask for every cell with split, or for one with cell, not both."
-            )
-        return ReadOptions(**self.model_dump(include=set(ReadOptions.model_fields)))
 
 
 class JobOptions(Reading):
@@ -64,22 +50,14 @@ async def submit(
 
 
 def _accept(service: Service, files: list[Received], options: JobOptions) -> Job:
-    settings = service.settings
-    listing = Listing(settings.max_job_files, settings.max_unpacked_mb * 1e6)
-    for file in files:
-        if not (options.from_folders and "/" in file.name) or listing.takes(file.name):
-            listing.add_file(file, file.name, size=file.size)
-    if not listing.entries:
-        raise HTTPException(422, f"There is no {TITLES} file in that.")
+    listing = listing_of(files, service.settings, options.from_folders)
     _require_room(service, len(listing.entries))
 
     first, *others = dict.fromkeys(
         f.name.split("/")[0] if options.from_folders else f.name for f in files
     )
     title = options.title or first + (f" and {count(len(others), 'other')}" if others else "")
-    job_id = service.intake.submit(
-        title, listing.told_apart(), options.without_split(), options.split
-    )
+    job_id = service.intake.submit(title, listing, options.without_split(), options.split)
     return _started(service, job_id)
 
 

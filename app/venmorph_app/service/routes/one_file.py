@@ -18,6 +18,7 @@ from venmorph.results import Classification, Measurement, QualityReport, Repaire
 from venmorph_app.service.context import Context, Service, T
 from venmorph_app.service.downloads import Step
 from venmorph_app.service.problems import documented
+from venmorph_app.service.reading import plain_options
 from venmorph_app.service.uploads import file_form, received_files
 
 router = APIRouter(tags=["One file"], responses=documented(413, 422))
@@ -105,8 +106,6 @@ async def _on_file(
     settings = service.settings
     max_bytes = min(settings.max_upload_mb * 1e6, limits.MAX_BYTES + _FORM_OVERHEAD_BYTES)
     service.cores.require_room()
-    # Given this module's own options, another process would have to import the whole service.
-    plain = ReadOptions(**options.model_dump(include=set(ReadOptions.model_fields)))
-    work = partial(work, options=plain, thresholds=settings.qc)
+    work = partial(work, options=plain_options(options), thresholds=settings.qc)
     async with received_files(request, max_bytes, max_files=1) as (file,):
         return await service.compute_on_file(work, file)

@@ -1,0 +1,37 @@
+"""What the routes that take many files share: how to read them, and which of them to read."""
+
+from fastapi import HTTPException
+
+from venmorph.io import ReadOptions
+from venmorph.io.files.archives import Listing
+from venmorph.io.tracings.formats import TITLES
+from venmorph_app.service.uploads import Received
+from venmorph_app.settings import Settings
+
+
+class Reading(ReadOptions):
+    split: bool = False
+    """Give each cell of a file of several its own result."""
+
+    def without_split(self) -> ReadOptions:
+        if self.split and self.cell:
+            raise HTTPException(
+                422, "Ask for every cell with split, or for one with cell, not both."
+            )
+        return plain_options(self)
+
+
+def plain_options(options: ReadOptions) -> ReadOptions:
+    """Drop a route's own options. Another process could unpickle them only with the service."""
+    return ReadOptions(**options.model_dump(include=set(ReadOptions.model_fields)))
+
+
+def listing_of(files: list[Received], settings: Settings, from_folders: bool = False) -> Listing:
+    """List the reconstructions among some uploads and in their archives, within the limits."""
+    listing = Listing(settings.max_job_files, settings.max_unpacked_mb * 1e6)
+    for file in files:
+        if not (from_folders and "/" in file.name) or listing.takes(file.name):
+            listing.add_file(file, file.name, size=file.size)
+    if not listing.entries:
+        raise HTTPException(422, f"There is no {TITLES} file in that.")
+    return listing.told_apart()
