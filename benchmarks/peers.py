@@ -121,7 +121,7 @@ def main() -> None:
                     partial(measure_command, cells),
                     *(partial(for_each, peer, cells) for peer in peers.values()),
                 ],
-                rounds=3,
+                rounds=7,
             )
             rows += (
                 _row(f"`measure`, {n_nodes:,} nodes", f"NeuroM, {name}", ours, seconds, n_files)
@@ -130,7 +130,7 @@ def main() -> None:
         (small := Path(folder, "small.swc")).write_bytes(synthetic_swc(1000))
         contenders = [partial(venmorph.classify, small), partial(stock_pipeline, explainer, small)]
         task = "`classify` with three heatmaps, 1,000 nodes"
-        rows.append(_row(task, "The stock pipeline", *median_seconds(contenders, rounds=5), 1))
+        rows.append(_row(task, "The stock pipeline", *median_seconds(contenders, rounds=7), 1))
     print(table(["Task", "Peer", "venmorph (ms a file)", "Peer (ms)", "Ratio"], rows))
 
 

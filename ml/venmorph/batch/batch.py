@@ -1,5 +1,6 @@
 """The one object that gives a batch's verdicts, tables, figures and reports."""
 
+import gc
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -224,6 +225,13 @@ class _Task:
     only: Collection[Place] | None
 
     def __call__(self, given: Input) -> list[Any]:
+        outcomes = self._outcomes(given)
+        # A cell and what was found in it refer to each other, so only the collector can free them.
+        # It counts objects and not bytes, and left alone would let many cells' arrays pile up.
+        gc.collect(generation=1)
+        return outcomes
+
+    def _outcomes(self, given: Input) -> list[Any]:
         cases = (
             given
             if isinstance(given, Refusal)

@@ -1,6 +1,5 @@
 """Convex hulls of a cell's neurites."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,8 @@ from venmorph.morphometry.parts import kinds_in_parts
 
 # With more points than this, it pays to drop the inner ones first, a stretch of nodes at a time.
 _MANY_POINTS = 2000
-_NODES_IN_A_STRETCH = 16
-# More faces than this, as on a ball, would cost more to test against than they save.
-_MAX_FACES = 500
+_N_STRETCHES = 1000
+_MIN_NODES_IN_A_STRETCH = 16
 
 
 class Hull(NamedTuple):
@@ -55,15 +53,14 @@ def dendrite_hull_volumes(neuron: Neuron) -> dict[str, float]:
 
 def _without_inner_stretches(points: Floats) -> Floats:
     """Drop each stretch that lies wholly within the hull of all the stretches' first points."""
-    starts = np.arange(0, len(points), _NODES_IN_A_STRETCH)
+    n_nodes = max(len(points) // _N_STRETCHES, _MIN_NODES_IN_A_STRETCH)
+    starts = np.arange(0, len(points), n_nodes)
     firsts = points[starts] - points[0]
-    with suppress(QhullError):
+    try:
         faces = ConvexHull(firsts).equations
-        if len(faces) <= _MAX_FACES:
-            depth = -(faces[:, :3] @ firsts.T + faces[:, 3:]).max(axis=0)
-            stretch_length = np.add.reduceat(norm(points[1:] - points[:-1]), starts[:-1])
-            is_kept = np.append(depth[:-1] <= stretch_length + 1e-6 * depth.max(), True)
-            return rows_at(
-                points, np.flatnonzero(is_kept.repeat(_NODES_IN_A_STRETCH)[: len(points)])
-            )
-    return points
+    except QhullError:
+        return points
+    depth = -(faces[:, :3] @ firsts.T + faces[:, 3:]).max(axis=0)
+    stretch_length = np.add.reduceat(norm(points[1:] - points[:-1]), starts[:-1])
+    is_kept = np.append(depth[:-1] <= stretch_length + 1e-6 * depth.max(), True)
+    return rows_at(points, np.flatnonzero(is_kept.repeat(n_nodes)[: len(points)]))
