@@ -85,8 +85,8 @@ def cut_basal(neuron: Neuron, _limits: Thresholds) -> Flags:
     if cut := [stem for stem in basal if stem.ends_thick]:
         thickest = max(stem.end_diameter_um for stem in cut)
         message = (
-            f"Cut or unfinished: {count(len(cut), 'stem')} not typed as apical, ending up to "
-            f"{thickest:.1f} µm thick."
+            f"The tracing stops on {count(len(cut), 'basal stem')} while still up to "
+            f"{thickest:.1f} µm thick, as it does on a cut or unfinished dendrite."
         )
         # A verdict rests on the thickest basal stem. Of a skirt, some are always cut.
         severity: Severity = "warning" if basal[0] in cut else "info"
@@ -100,6 +100,6 @@ def cut_basal(neuron: Neuron, _limits: Thresholds) -> Flags:
 
 def unmarked_endings(neuron: Neuron, _limits: Thresholds) -> Flags:
     if (unmarked := neuron.is_tip & (neuron.ending == Ending.UNMARKED)).any():
-        message = f"Marked neither as natural nor as cut: {count(unmarked.sum(), 'ending')}."
+        message = f"The tracer marked {count(unmarked.sum(), 'ending')} as neither natural nor cut."
         advice = "Set each ending's type in Neurolucida, so that cut branches can be told apart."
         yield flag(neuron, unmarked, "unmarked_endings", "info", message, advice)

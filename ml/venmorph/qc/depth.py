@@ -45,8 +45,8 @@ def stems_out_of_line(neuron: Neuron, limits: Thresholds) -> Flags:
     if len(stems := drifted_stems(neuron, limits)):
         offset = np.abs(neuron.step[stems, 2]).max() - half_depth_um(neuron, limits)
         message = (
-            f"Out of line with the soma in Z: {count(len(stems), 'stem')}, starting up to "
-            f"{offset:.0f} µm above or below its surface."
+            f"The tracing has {count(len(stems), 'stem')} out of line with the soma in Z, "
+            f"starting up to {offset:.0f} µm above or below its surface."
         )
         advice = "Look at the cell from the side. Repair moves each such tree to meet the soma."
         severity: Severity = "warning" if neuron.is_dendrite[stems].any() else "info"

@@ -101,7 +101,9 @@ def inflated(tree: Neuron) -> Ints:
 
 def inflated_stems(neuron: Neuron, _limits: Thresholds) -> Flags:
     if len(stems := inflated(tree := neuron.dendritic_tree)):
-        message = f"As thick as the soma far outside it: {count(len(stems), 'stem')}."
+        message = (
+            f"The tracing has {count(len(stems), 'stem')} as thick as the soma far outside it."
+        )
         advice = (
             "Resampling has spread the soma's radius along them. Go back to the file before it."
         )

@@ -23,9 +23,9 @@ def loose_pieces(neuron: Neuron, _limits: Thresholds) -> Flags:
         length = neuron.segment_length[loose].sum()
         severity: Severity = "warning" if has_dendrite else "info"
         message = (
-            f"Not joined to the cell: {count(len(starts), 'piece')} of "
-            f"{'neurite' if has_dendrite else 'axon'}, {length:.0f} µm in all. Loose pieces count "
-            "in the morphometrics but not in the verdict."
+            f"The file has {count(len(starts), 'piece')} of "
+            f"{'neurite' if has_dendrite else 'axon'} not joined to the cell, {length:.0f} µm in "
+            "all. Loose pieces count in the morphometrics but not in the verdict."
         )
         advice = (
             "Repair joins a piece where one place is clearly right. Delete any of another cell."
@@ -54,8 +54,8 @@ def distant_stems(neuron: Neuron, limits: Thresholds) -> Flags:
         gap = gaps_um(neuron, stems)
         severity: Severity = "warning" if neuron.is_dendrite[stems].any() else "info"
         message = (
-            f"Counted as leaving the soma but starting up to {gap.max():.0f} µm from it: "
-            f"{count(len(stems), 'stem')}."
+            f"The file links {count(len(stems), 'stem')} to the soma across a gap of up to "
+            f"{gap.max():.0f} µm."
         )
         advice = "Trace the missing stretch, or join the tree to the branch that it really leaves."
         measured = gap.max(), limits.stem_gap_um, "µm"
@@ -92,7 +92,7 @@ def multifurcations(neuron: Neuron, _limits: Thresholds) -> Flags:
 
 def duplicate_points(neuron: Neuron, _limits: Thresholds) -> Flags:
     if (repeated := doubled(neuron)).any():
-        message = f"Lying exactly on the node before: {count(repeated.sum(), 'node')}."
+        message = f"The file has {count(repeated.sum(), 'node')} lying exactly on the node before."
         advice = "They add no length. Repair drops them."
         yield flag(neuron, repeated, "duplicate_point", "info", message, advice)
 
