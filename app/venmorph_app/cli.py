@@ -42,20 +42,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=version("venmorph"))
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    module = _module_of(arguments[0]) if arguments and arguments[0] in COMMANDS else None
-    parsers = {
-        name: subparsers.add_parser(name, help=about)
-        for name, about in COMMANDS.items()
-        if module in (None, _module_of(name))
-    }
-    if module:
-        import_module(f"venmorph_app.commands.{module}").add_to(parsers)
+    parsers = {name: subparsers.add_parser(name, help=about) for name, about in COMMANDS.items()}
+    if arguments and (name := arguments[0]) in COMMANDS:
+        import_module(f"venmorph_app.commands.{_IN_THE_MODULE_OF.get(name, name)}").add_to(parsers)
     args = parser.parse_args(arguments)
 
     from venmorph_app.commands.running import run
 
     return run(args)
-
-
-def _module_of(command: str) -> str:
-    return _IN_THE_MODULE_OF.get(command, command)

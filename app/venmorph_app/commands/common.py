@@ -113,11 +113,8 @@ def add_save_option(parser: argparse.ArgumentParser, *also: str) -> None:
 def print_or_save(table: Table, path: Path | None) -> None:
     if path:
         path.write_bytes(table.as_file(path.suffix))
-    elif sys.stdout.isatty():
-        for line in table.csv_lines():
-            emit(line)
     else:
-        sys.stdout.writelines(table.csv_lines())
+        emit_all(table.csv_lines())
 
 
 def progress_bar(total: int, items: Iterable[Item] = (), unit: str = "file") -> "tqdm[Item]":
@@ -125,11 +122,16 @@ def progress_bar(total: int, items: Iterable[Item] = (), unit: str = "file") -> 
 
 
 def emit(text: str) -> None:
+    emit_all([text])
+
+
+def emit_all(texts: Iterable[str]) -> None:
     """Print, and on a terminal keep the progress bar below. That is too slow for a long table."""
     if sys.stdout.isatty():
-        tqdm.write(text, end="")
+        for text in texts:
+            tqdm.write(text, end="")
     else:
-        sys.stdout.write(text)
+        sys.stdout.writelines(texts)
 
 
 def note(text: str) -> None:

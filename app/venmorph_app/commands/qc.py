@@ -13,7 +13,7 @@ from venmorph.core.flags import Flag, count
 from venmorph.io import Upload, format_swc
 from venmorph.io.files.file_names import printable
 from venmorph.io.tracings.swc_comments import OURS
-from venmorph.results import Refusal
+from venmorph.results import QualityReport, Refusal
 from venmorph.verdict.case import Case
 from venmorph_app.commands import batches, common
 from venmorph_app.commands.common import emit
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
             tally[{"error": "with errors", "warning": "with warnings", "info": "fine"}[worst]] += 1
             written = folder.write(outcome.name, outcome.files) if folder else []
             text = _report(outcome) + "".join(f"  wrote {printable(str(p))}\n" for p in written)
-            record = {"name": outcome.name, "qc": [flag.model_dump() for flag in outcome.flags]}
+            record = QualityReport(name=outcome.name, qc=outcome.flags).model_dump()
         emit((text if args.format == "text" else json.dumps(record)) + "\n")
     if args.format == "text" and tally.total() > 1:
         emit(f"{tally.total()} checked: {', '.join(f'{n} {how}' for how, n in tally.items())}\n")

@@ -32,23 +32,24 @@ def nearest_ancestor(parent: Ints, wanted: Mask) -> Ints:
 
 def subtree_ends(parent: Ints) -> Ints:
     """Find the index after each node's last descendant. The nodes must be in depth-first order."""
-    firsts, lasts, chain = _chains(parent)
-    chains = np.arange(len(firsts))
+    sizes, above = _chains(parent)
+    chains = np.arange(len(sizes))
     last_child = np.append(chains, 0)  # The spare entry takes the roots' parent, -1.
-    np.maximum.at(last_child, np.append(chain, -1)[parent[firsts]], chains)
-    return (lasts[follow(last_child[:-1])] + 1)[chain]
+    np.maximum.at(last_child, above, chains)
+    return sizes.cumsum()[follow(last_child[:-1])].repeat(sizes)
 
 
-def _chains(parent: Ints) -> tuple[Ints, Ints, Ints]:
+def _chains(parent: Ints) -> tuple[Ints, Ints]:
     """Cut a tree into unbranched runs of consecutive nodes, which are far fewer than the nodes.
 
-    Returns each run's first and last node, and each node's run.
+    Returns each run's number of nodes, and the run that it leaves, which is -1 at a root.
     """
     is_first = np.ones(len(parent) + 1, bool)
     is_first[1:-1] = parent[1:] != np.arange(len(parent) - 1)
     is_first[parent[is_first[:-1]] + 1] = True
     bounds = np.flatnonzero(is_first)
-    return bounds[:-1], bounds[1:] - 1, is_first[:-1].cumsum() - 1
+    above = bounds.searchsorted(parent[bounds[:-1]], side="right") - 1
+    return bounds[1:] - bounds[:-1], above
 
 
 def roots(parent: Ints) -> Ints:
@@ -58,19 +59,18 @@ def roots(parent: Ints) -> Ints:
 
 def preorder(parent: Ints) -> Ints:
     """List the nodes depth first, siblings in the order of their indices. It allows no cycle."""
-    firsts, lasts, chain = _chains(parent)
-    above = np.append(chain, -1)[parent[firsts]].tolist()
+    sizes, above = _chains(parent)
     children: list[list[int]] = [[] for _ in range(len(above) + 1)]  # The last holds the roots.
-    for child in reversed(range(len(above))):
-        children[above[child]].append(child)
+    for child, own_parent in reversed(list(enumerate(above.tolist()))):
+        children[own_parent].append(child)
     order = []
     waiting = children[-1]
     while waiting:
         order.append(waiting.pop())
         waiting += children[order[-1]]
     ordered = np.array(order, int)
-    sizes = (lasts + 1 - firsts)[ordered]
-    return np.asarray((lasts[ordered] + 1 - sizes.cumsum()).repeat(sizes) + np.arange(len(parent)))
+    moved_by = sizes.cumsum()[ordered] - sizes[ordered].cumsum()
+    return np.asarray(moved_by.repeat(sizes[ordered]) + np.arange(len(parent)))
 
 
 def reindex(parent: Ints, kept: Ints) -> Ints:

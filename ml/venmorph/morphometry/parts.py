@@ -58,19 +58,19 @@ class Parts:
         return self.holds @ self.runs.length
 
     @cached_property
-    def measured_length(self) -> Floats:
-        """The length of each part that has measured radii."""
+    def _is_measured(self) -> Mask:
+        """Whether each part has some length, and measured radii."""
         neuron = self.runs.neuron
         has_radii = self.holds @ (self.runs.largest(neuron.radius) > 0) & neuron.has_radii
-        return np.where(has_radii & (self.length > 0), self.length, np.nan)
+        return np.asarray(has_radii & (self.length > 0))
 
     def over_frusta(self, of_runs: Floats) -> Floats:
         """Add up a value that depends on the radii, for the parts where they were measured."""
-        return np.where(self.measured_length > 0, self.holds @ of_runs, np.nan)
+        return np.where(self._is_measured, self.holds @ of_runs, np.nan)
 
     def per_um(self, of_runs: Floats) -> Floats:
         """Add up such a value, and divide it by each part's length."""
-        return self.holds @ of_runs / self.measured_length
+        return ratio(self.over_frusta(of_runs), self.length)
 
     def furthest(self, of_nodes: Floats) -> Floats:
         """Find each part's largest distance, among the nodes that are joined to the soma."""

@@ -100,6 +100,7 @@ def _drop_repeated_rows(table: Floats, lines: Ints) -> tuple[Floats, Ints, Float
 def _check_for_cycles(parent: Ints, ids: Ints, lines: Ints) -> None:
     if (parent < np.arange(len(parent))).all():
         return
+    # Unlike `parents.roots`, this reaches every node of a cycle, so that the message can name them.
     ends = parents.follow(np.where(parent < 0, np.arange(len(parent)), parent))
     on_cycle = np.unique(ends[parent[ends] >= 0])
     if len(on_cycle):
