@@ -228,7 +228,8 @@ class _Task:
         outcomes = self._outcomes(given)
         # A cell and what was found in it refer to each other, so only the collector can free them.
         # It counts objects and not bytes, and left alone would let many cells' arrays pile up.
-        gc.collect(generation=1)
+        if isinstance(given, File):  # A job's stored cells are mostly not read at all.
+            gc.collect(generation=1)
         return outcomes
 
     def _outcomes(self, given: Input) -> list[Any]:
